@@ -25,6 +25,7 @@ add_subdirectory(support)
 add_subdirectory(ipc)
 add_subdirectory(kernels)
 add_subdirectory(worker)
+add_subdirectory(compiler)
 add_subdirectory(supervisor)
 include(cmake/install.cmake)
 

@@ -1,1 +1,1 @@
-bulkhead_part(ipc USES Boost::headers Threads::Threads)
+bulkhead_part(ipc USES os Boost::headers)

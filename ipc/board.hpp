@@ -7,11 +7,9 @@
 #include <cstdint>
 
 #include "ipc/finding.hpp"
+#include "support/os/clock.hpp"
 
 namespace bulkhead::ipc {
-
-/// One clock for every process of the machine.
-using Clock = std::chrono::steady_clock;
 
 /// A worker's tasks count from 1, in the order sent, and the count may wrap.
 using TaskNumber = std::uint32_t;
@@ -33,7 +31,7 @@ struct LastWords {
   std::int32_t signal;
   std::uint32_t has_address;
   std::uint64_t address;
-  Clock::rep time;
+  os::Clock::rep time;
   std::array<char, 64> name;
   std::array<char, 192> text;
 };
@@ -53,9 +51,9 @@ struct alignas(4096) Board {
   alignas(64) std::atomic<TaskNumber> started;
   /// For a job that runs alone: which run it is on, from 1, and since when. The time is 0 between runs.
   std::atomic<std::uint32_t> run;
-  std::atomic<Clock::rep> run_started;
+  std::atomic<os::Clock::rep> run_started;
   /// When this worker launched its first job, which ends a lane's recovery.
-  std::atomic<Clock::rep> first_launch;
+  std::atomic<os::Clock::rep> first_launch;
 
   /// Set by the worker to let a benchmark's held stream go.
   std::atomic<std::uint32_t> released;

@@ -11,7 +11,7 @@ constexpr std::uint32_t kLargestFrame = 256 << 20;
 
 }  // namespace
 
-void Sender::close_frame(std::size_t start, std::vector<Descriptor> descriptors) {
+void Sender::close_frame(std::size_t start, std::vector<os::Descriptor> descriptors) {
   const FrameHeader header{static_cast<std::uint32_t>(outbox_.size() - start - sizeof header),
                            static_cast<std::uint32_t>(descriptors.size())};
   std::memcpy(&outbox_[start], &header, sizeof header);

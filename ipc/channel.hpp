@@ -9,9 +9,9 @@
 #include <variant>
 #include <vector>
 
-#include "ipc/descriptor.hpp"
 #include "ipc/ring.hpp"
 #include "ipc/wire.hpp"
+#include "support/os/descriptor.hpp"
 
 namespace bulkhead::ipc {
 
@@ -26,7 +26,7 @@ class Sender {
 
   /// Queues `message` as an alternative of `Variant`, without the copy that making one would cost.
   template <class Variant, class Message>
-  void send(const Message& message, std::vector<Descriptor> descriptors = {}) {
+  void send(const Message& message, std::vector<os::Descriptor> descriptors = {}) {
     const std::size_t start = outbox_.size();
     outbox_.append(sizeof(FrameHeader), '\0');
     Encoder encoder(outbox_);
@@ -43,7 +43,7 @@ class Sender {
   /// A frame must not reach the ring before its descriptors are in the socket.
   struct Parcel {
     std::uint64_t frame_position = 0;
-    std::vector<Descriptor> descriptors;
+    std::vector<os::Descriptor> descriptors;
   };
 
   template <class Message, class... Alternatives>
@@ -53,7 +53,7 @@ class Sender {
     static_cast<void>(((std::is_same_v<Message, Alternatives> || (++index, false)) || ...));
     return index;
   }
-  void close_frame(std::size_t start, std::vector<Descriptor> descriptors);
+  void close_frame(std::size_t start, std::vector<os::Descriptor> descriptors);
 
   RingWriter ring_;
   int socket_;
@@ -64,7 +64,7 @@ class Sender {
 
 struct Frame {
   std::string_view bytes;  ///< Valid until the next is asked for.
-  std::vector<Descriptor> descriptors;
+  std::vector<os::Descriptor> descriptors;
 };
 
 class Receiver {

@@ -29,7 +29,7 @@ struct Parcel {
 
 }  // namespace
 
-bool send_descriptors(int socket, std::span<const Descriptor> descriptors) {
+bool send_descriptors(int socket, std::span<const os::Descriptor> descriptors) {
   Parcel parcel;
   parcel.header.msg_controllen = CMSG_SPACE(descriptors.size() * sizeof(int));
   cmsghdr* rights = CMSG_FIRSTHDR(&parcel.header);
@@ -43,7 +43,7 @@ bool send_descriptors(int socket, std::span<const Descriptor> descriptors) {
   return ::sendmsg(socket, &parcel.header, MSG_DONTWAIT | MSG_NOSIGNAL) == 1;
 }
 
-void receive_descriptors(int socket, std::vector<Descriptor>& into) {
+void receive_descriptors(int socket, std::vector<os::Descriptor>& into) {
   Parcel parcel;
   ssize_t received = ::recvmsg(socket, &parcel.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
   // A peer that died with unread parcels leaves one such error in front of those that it sent.

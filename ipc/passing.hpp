@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "ipc/descriptor.hpp"
+#include "support/os/descriptor.hpp"
 
 namespace bulkhead::ipc {
 
@@ -13,9 +13,9 @@ namespace bulkhead::ipc {
 inline constexpr std::size_t kDescriptorsAtOnce = 200;
 
 /// False if they cannot go now: the socket is full, or its other end is closed.
-bool send_descriptors(int socket, std::span<const Descriptor> descriptors);
+bool send_descriptors(int socket, std::span<const os::Descriptor> descriptors);
 
 /// Appends those of one send. Throws ProtocolError if there is none.
-void receive_descriptors(int socket, std::vector<Descriptor>& into);
+void receive_descriptors(int socket, std::vector<os::Descriptor>& into);
 
 }  // namespace bulkhead::ipc

@@ -1,4 +1,4 @@
-// Turns aggregates into bytes and back. A child's bytes are input: decoding checks every tag and length.
+// FairShareQueue aggregates into bytes and back. A child's bytes are input: decoding checks every tag and length.
 #pragma once
 
 #include <boost/pfr/core.hpp>

@@ -1,1 +1,2 @@
 bulkhead_part(support USES ${XXHASH_ARCHIVE})
+add_subdirectory(os)

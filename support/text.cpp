@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
+#include <cstring>
 
 namespace bulkhead::support {
 namespace {
@@ -132,6 +134,11 @@ std::string_view prefix(std::string_view text, std::size_t bytes) {
 std::string shell_word(std::string_view word) {
   if (needs_no_quotes(word)) return std::string(word);
   return printable(word) == word ? single_quoted(word) : dollar_quoted(word);
+}
+
+bool is_plain_path(std::string_view text) {
+  return std::ranges::all_of(
+      text, [](unsigned char c) { return std::isalnum(c) != 0 || (c != 0 && std::strchr("_-+./", c) != nullptr); });
 }
 
 void append_json_string(std::string& out, std::string_view text) {

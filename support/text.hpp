@@ -18,6 +18,9 @@ std::string_view prefix(std::string_view text, std::size_t bytes);
 /// One printable word that a shell reads back as `word`. Unprintable bytes need `$'...'`, which dash lacks.
 std::string shell_word(std::string_view word);
 
+/// Whether no character of it means anything to a shell, to nvcc's option lists or to a PTX string.
+bool is_plain_path(std::string_view text);
+
 /// Appends `text` in quotes. Each invalid byte becomes U+FFFD, and what `printable` would spell out is escaped.
 void append_json_string(std::string& out, std::string_view text);
 

@@ -1,4 +1,4 @@
-bulkhead_part(worker USES ipc kernels support ${CMAKE_DL_LIBS})
+bulkhead_part(worker USES ipc kernels os support ${CMAKE_DL_LIBS})
 bulkhead_part(worker_cpu FOLDER cpu USES worker Boost::context)
 if(BULKHEAD_HAS_CUDA)
   bulkhead_part(worker_cuda FOLDER cuda USES worker)

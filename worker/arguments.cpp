@@ -38,7 +38,7 @@ std::string describe(const Parameter& parameter) {
 }
 
 [[noreturn]] void refuse_shape(const std::string& message) {
-  throw Refused(Refused::Kind::launch, "BAD_LAUNCH_SHAPE", message);
+  throw TaskRefused(TaskRefused::Kind::launch, "BAD_LAUNCH_SHAPE", message);
 }
 
 std::string text_of(ipc::Dim3 size) { return fmt::format("[{}, {}, {}]", size.x, size.y, size.z); }
@@ -53,16 +53,16 @@ void hold_to(const char* what, ipc::Dim3 size, ipc::Dim3 limit) {
 
 void check_arguments(const ipc::Step& step, const std::vector<Parameter>& parameters) {
   if (step.args.size() != parameters.size()) {
-    throw Refused(Refused::Kind::launch, "BAD_ARGUMENTS",
-                  fmt::format("{} takes {} argument{}, but args has {}", step.entry, parameters.size(),
-                              parameters.size() == 1 ? "" : "s", step.args.size()));
+    throw TaskRefused(TaskRefused::Kind::launch, "BAD_ARGUMENTS",
+                      fmt::format("{} takes {} argument{}, but args has {}", step.entry, parameters.size(),
+                                  parameters.size() == 1 ? "" : "s", step.args.size()));
   }
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const ipc::Arg& arg = step.args[i];
     if (arg.bytes.size() == parameters[i].size && fits(arg.kind, parameters[i].kind)) continue;
-    throw Refused(Refused::Kind::launch, "BAD_ARGUMENTS",
-                  fmt::format("argument {} is {}, but {} takes {} there", i + 1, describe(arg), step.entry,
-                              describe(parameters[i])));
+    throw TaskRefused(TaskRefused::Kind::launch, "BAD_ARGUMENTS",
+                      fmt::format("argument {} is {}, but {} takes {} there", i + 1, describe(arg), step.entry,
+                                  describe(parameters[i])));
   }
 }
 

@@ -12,7 +12,7 @@
 
 namespace bulkhead::worker {
 
-/// Both throw Refused.
+/// Both throw TaskRefused.
 void check_arguments(const ipc::Step& step, const std::vector<Parameter>& parameters);
 void check_shape(const ipc::Step& step);
 

@@ -18,7 +18,7 @@ class Transposer {
  public:
   Transposer(int file, const ipc::Fill& fill, std::size_t width)
       : shape_(fill.fortran_shape), width_(width), data_(fill.data_bytes, '\0') {
-    ipc::read_at(file, data_.data(), data_.size(), fill.data_offset);
+    os::read_at(file, data_.data(), data_.size(), fill.data_offset);
     for (std::uint64_t stride = width; const std::uint64_t extent : shape_) {
       strides_.push_back(std::exchange(stride, stride * extent));
     }
@@ -53,7 +53,7 @@ void upload_data(Device& device, Address address, const ipc::BuildBuffer& order,
     if (transposer) {
       transposer->read(start, offset, bytes);
     } else {
-      ipc::read_at(file, start, bytes, fill.data_offset + offset);
+      os::read_at(file, start, bytes, fill.data_offset + offset);
     }
     for (char* element = start; fill.swap_bytes && element < start + bytes; element += width) {
       std::reverse(element, element + width);
@@ -64,9 +64,9 @@ void upload_data(Device& device, Address address, const ipc::BuildBuffer& order,
 
 }  // namespace
 
-ipc::Descriptor build_buffer(Device& device, Stream& stream, const ipc::BuildBuffer& order, int file,
-                             const std::function<void()>& on_progress) {
-  if (!order.problem.empty()) throw Refused(Refused::Kind::launch, "UNREADABLE_INPUT", order.problem);
+os::Descriptor build_buffer(Device& device, Stream& stream, const ipc::BuildBuffer& order, int file,
+                            const std::function<void()>& on_progress) {
+  if (!order.problem.empty()) throw TaskRefused(TaskRefused::Kind::launch, "UNREADABLE_INPUT", order.problem);
   const ipc::Fill& fill = order.fill;
   const std::uint64_t bytes = order.count * size_of(order.type);
   const std::unique_ptr<Block> block = device.allocate(ipc::place(bytes, device.granule()).mapping_bytes);

@@ -11,7 +11,7 @@ namespace bulkhead::worker {
 
 /// Returns the handle of a buffer that is whole. `file` holds a `data` fill; `on_progress` is called, on any thread,
 /// as its parts are read.
-ipc::Descriptor build_buffer(Device& device, Stream& stream, const ipc::BuildBuffer& order, int file,
-                             const std::function<void()>& on_progress);
+os::Descriptor build_buffer(Device& device, Stream& stream, const ipc::BuildBuffer& order, int file,
+                            const std::function<void()>& on_progress);
 
 }  // namespace bulkhead::worker

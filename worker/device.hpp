@@ -1,4 +1,4 @@
-// What the job loop needs of a device. Any call may throw Refused or Poisoned.
+// What the job loop needs of a device. Any call may throw TaskRefused or StickyError.
 #pragma once
 
 #include <atomic>
@@ -8,10 +8,10 @@
 #include <span>
 #include <vector>
 
-#include "ipc/descriptor.hpp"
 #include "ipc/messages.hpp"
 #include "kernels/operations.hpp"
 #include "support/kernel_names.hpp"
+#include "support/os/descriptor.hpp"
 
 namespace bulkhead::worker {
 
@@ -27,7 +27,7 @@ class Block {
   [[nodiscard]] virtual Address base() const = 0;
   [[nodiscard]] virtual std::uint64_t size() const = 0;
   /// A handle that keeps the memory alive without this process.
-  virtual ipc::Descriptor share() = 0;
+  virtual os::Descriptor share() = 0;
 };
 
 /// An allocation of a client's, open for one copy. No user's kernel may run meanwhile, since it could reach it.

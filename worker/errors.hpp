@@ -11,10 +11,10 @@
 namespace bulkhead::worker {
 
 /// The task cannot be done, but the worker is sound.
-struct Refused : std::exception {
+struct TaskRefused : std::exception {
   using Kind = ipc::Refusal::Kind;
 
-  Refused(Kind kind, std::string name, std::string message, std::optional<int> code = std::nullopt)
+  TaskRefused(Kind kind, std::string name, std::string message, std::optional<int> code = std::nullopt)
       : refusal{kind, std::move(name), std::move(message), code, std::nullopt} {}
   [[nodiscard]] const char* what() const noexcept override { return refusal.message.c_str(); }
 
@@ -22,8 +22,8 @@ struct Refused : std::exception {
 };
 
 /// A sticky error: this process can never use the device again.
-struct Poisoned : std::exception {
-  Poisoned(int error_code, std::string error_name, std::string error_text)
+struct StickyError : std::exception {
+  StickyError(int error_code, std::string error_name, std::string error_text)
       : code(error_code), name(std::move(error_name)), text(std::move(error_text)) {}
   [[nodiscard]] const char* what() const noexcept override { return name.c_str(); }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ipc/shared_memory.hpp"
+#include "support/os/shared_memory.hpp"
 #include "worker/device.hpp"
 
 namespace bulkhead::worker {
@@ -9,13 +9,13 @@ namespace bulkhead::worker {
 class HostBlock : public Block {
  public:
   /// Maps a file that somebody else keeps.
-  HostBlock(int file, ipc::Access access);
+  HostBlock(int file, os::Access access);
   /// Makes a file of its own, which it can share.
   explicit HostBlock(std::uint64_t bytes);
 
   [[nodiscard]] Address base() const override { return reinterpret_cast<Address>(memory_.data()); }
   [[nodiscard]] std::uint64_t size() const override { return memory_.size(); }
-  ipc::Descriptor share() override { return ipc::duplicate(file_.get()); }
+  os::Descriptor share() override { return os::duplicate(file_.get()); }
 
   void seal();
 
@@ -32,9 +32,9 @@ class HostBlock : public Block {
     void* start_;
   };
 
-  ipc::Descriptor file_;
+  os::Descriptor file_;
   Reservation reservation_;
-  ipc::SharedMemory memory_;
+  os::SharedMemory memory_;
 };
 
 }  // namespace bulkhead::worker

@@ -1,19 +1,19 @@
 #include "worker/host_library.hpp"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <link.h>
 
 #include <system_error>
 
+#include "support/os/files.hpp"
 #include "worker/errors.hpp"
 #include "worker/last_words.hpp"
 
 namespace bulkhead::worker {
 namespace {
 
-std::string path_of(const ipc::Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
+std::string path_of(const os::Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
 
 support::ParameterClass class_of(abi::ParameterKind kind) {
   switch (kind) {
@@ -38,24 +38,24 @@ void keep_dependencies(void* handle) {
 
 std::string read_image(const ipc::ModuleImage& image) {
   try {
-    return ipc::read_whole(ipc::checked(::open(image.path.c_str(), O_RDONLY | O_CLOEXEC), "cannot open").get());
+    return os::read_file(image.path);
   } catch (const std::system_error& error) {
-    throw Refused(Refused::Kind::module, "BAD_MODULE",
-                  fmt::format("cannot read the compiled module {}: {}", image.path, error.code().message()));
+    throw TaskRefused(TaskRefused::Kind::module, "BAD_MODULE",
+                      fmt::format("cannot read the compiled module {}: {}", image.path, error.code().message()));
   }
 }
 
 // The loader shares one instance of a file, variables included, among all who open it. A private copy gives every
 // load its own, and works where the cache is mounted noexec.
 HostLibrary::HostLibrary(const ipc::ModuleImage& image, Caller caller)
-    : copy_(ipc::make_memory_file("bulkhead-module", read_image(image))),
+    : copy_(os::make_memory_file("bulkhead-module", read_image(image))),
       handle_(::dlopen(path_of(copy_).c_str(), RTLD_NOW | RTLD_LOCAL)),
       caller_(std::move(caller)) {
   void* getter = handle_ != nullptr ? ::dlsym(handle_, "bulkhead_host_module") : nullptr;
   if (getter == nullptr) {
     const std::string cause = ::dlerror();
     if (handle_ != nullptr) ::dlclose(handle_);
-    throw Refused(Refused::Kind::module, "BAD_MODULE", "cannot load the compiled module: " + cause);
+    throw TaskRefused(TaskRefused::Kind::module, "BAD_MODULE", "cannot load the compiled module: " + cause);
   }
   keep_dependencies(handle_);
   module_ = reinterpret_cast<abi::HostModuleGetter>(getter)();

@@ -33,7 +33,7 @@ class HostLibrary : public Module {
     std::vector<Parameter> parameters_;
   };
 
-  ipc::Descriptor copy_;
+  os::Descriptor copy_;
   void* handle_ = nullptr;
   const abi::HostModule* module_ = nullptr;
   Caller caller_;
@@ -43,7 +43,7 @@ class HostLibrary : public Module {
 /// Calls a host function. If it throws, the worker dies of it, unless `after_throw` throws something better.
 void call_function(const abi::Entry& entry, void** arguments, const std::function<void()>& after_throw);
 
-/// A module's file. Throws Refused.
+/// A module's file. Throws TaskRefused.
 std::string read_image(const ipc::ModuleImage& image);
 
 }  // namespace bulkhead::worker

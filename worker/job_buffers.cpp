@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "ipc/shared_memory.hpp"
 #include "kernels/patterns.hpp"
+#include "support/os/shared_memory.hpp"
 #include "support/units.hpp"
 #include "worker/errors.hpp"
 
@@ -13,17 +13,16 @@ namespace bulkhead::worker {
 
 using Kind = ipc::Finding::Kind;
 
-ipc::Descriptor download(Device& device, const Buffer& buffer) {
-  ipc::Descriptor file = ipc::make_memory_file("bulkhead-download", buffer.bytes);
+os::Descriptor download(Device& device, const Buffer& buffer) {
+  os::Descriptor file = os::make_memory_file("bulkhead-download", buffer.bytes);
   if (buffer.bytes > 0) {
-    const ipc::SharedMemory memory(file.get(), ipc::Access::read_write);
+    const os::SharedMemory memory(file.get(), os::Access::read_write);
     device.download(memory.data(), buffer.address, buffer.bytes);
   }
   return file;
 }
 
-void JobBuffers::bind(const ipc::Recipe& recipe, const ipc::RunJob& job,
-                      std::span<const ipc::Descriptor> mapped_files) {
+void JobBuffers::bind(const ipc::Recipe& recipe, const ipc::RunJob& job, std::span<const os::Descriptor> mapped_files) {
   recipe_ = &recipe;
   buffers_.assign(recipe.slots.size(), {});
   pooled_.assign(recipe.slots.size(), nullptr);
@@ -33,7 +32,7 @@ void JobBuffers::bind(const ipc::Recipe& recipe, const ipc::RunJob& job,
 
   for (std::uint32_t i = 0; i < recipe.slots.size(); ++i) {
     const ipc::Slot& slot = recipe.slots[i];
-    if (slot.start == ipc::Start::source) buffers_[i] = shelf_.get(job.sources[i]);
+    if (slot.start == ipc::Start::source) buffers_[i] = shared_.get(job.sources[i]);
     if (slot.role != ipc::Role::in) bind_own(i, buffers_[i].address, mapped_files);
   }
   for (const ipc::Expectation& expect : recipe.expectations) {
@@ -47,7 +46,7 @@ void JobBuffers::bind(const ipc::Recipe& recipe, const ipc::RunJob& job,
   }
 }
 
-void JobBuffers::bind_own(std::uint32_t index, Address source, std::span<const ipc::Descriptor> mapped_files) {
+void JobBuffers::bind_own(std::uint32_t index, Address source, std::span<const os::Descriptor> mapped_files) {
   const ipc::Slot& slot = recipe_->slots[index];
   const std::uint64_t bytes = bytes_of(slot);
   const std::uint64_t guard = kernels::guard_pattern(slot.type, index + 1);
@@ -56,7 +55,7 @@ void JobBuffers::bind_own(std::uint32_t index, Address source, std::span<const i
     buffer = {*mapped_.emplace_back(device_.open_mapped(mapped_files[mapped_.size()].get())), bytes};
     buffer.write_guards(guard, guard_writes_);
   } else {
-    Pool::Item& item = *(pooled_[index] = &take(slot, guard));
+    Pool::Allocation& item = *(pooled_[index] = &take(slot, guard));
     buffer = {*item.block, bytes};
     buffer.move_to(slot.fit);
     const bool usual = slot.fit == ipc::Fit::aligned;
@@ -72,10 +71,10 @@ void JobBuffers::bind_own(std::uint32_t index, Address source, std::span<const i
   });
 }
 
-Pool::Item& JobBuffers::take(const ipc::Slot& slot, std::uint64_t guard_pattern) {
+Pool::Allocation& JobBuffers::take(const ipc::Slot& slot, std::uint64_t guard_pattern) {
   try {
     return pool_.take(bytes_of(slot), guard_pattern);
-  } catch (Refused& refused) {
+  } catch (TaskRefused& refused) {
     refused.refusal.message =
         fmt::format("buffer {} ({}): {}", slot.name, support::size_text(bytes_of(slot)), refused.refusal.message);
     throw;
@@ -95,7 +94,7 @@ void JobBuffers::remember_outputs() {
     const ipc::Slot& slot = recipe_->slots[i];
     if (slot.role != ipc::Role::out && slot.role != ipc::Role::inout) continue;
     if (std::ranges::count(recipe_->expectations, i, &ipc::Expectation::got) > 0) continue;
-    Pool::Item& item = take(slot, 0);
+    Pool::Allocation& item = take(slot, 0);
     item.guard_pattern = 0;
     const Buffer first(*item.block, buffers_[i].bytes);
     device_.copy(first.address, buffers_[i].address, first.bytes);
@@ -107,9 +106,9 @@ void JobBuffers::forget_outputs() {
   std::erase_if(checks_, [](const kernels::Check& check) { return check.kind == Kind::differs; });
 }
 
-ipc::Descriptor JobBuffers::save(std::uint32_t slot) { return download(device_, buffers_[slot]); }
+os::Descriptor JobBuffers::save(std::uint32_t slot) { return download(device_, buffers_[slot]); }
 
-void JobBuffers::deliver(std::span<const ipc::Descriptor> files) {
+void JobBuffers::deliver(std::span<const os::Descriptor> files) {
   std::size_t next_file = mapped_.size();
   for (const ipc::Delivery& delivery : recipe_->deliveries) {
     const Buffer& buffer = buffers_[delivery.slot];
@@ -126,21 +125,21 @@ void JobBuffers::deliver(std::span<const ipc::Descriptor> files) {
     for (std::uint64_t done = 0; done < buffer.bytes; done += chunk.size()) {
       chunk.resize(std::min(kChunk, buffer.bytes - done));
       device_.download(chunk.data(), buffer.address + done, chunk.size());
-      ipc::write_at(file, chunk, delivery.offset + done);
+      os::write_at(file, chunk, delivery.offset + done);
     }
   }
 }
 
-ipc::Descriptor JobBuffers::keep(std::uint32_t slot) {
+os::Descriptor JobBuffers::keep(std::uint32_t slot) {
   const ipc::Slot& declared = recipe_->slots[slot];
-  const Pool::Item& item = declared.mapped ? take(declared, 0) : *pooled_[slot];
+  const Pool::Allocation& item = declared.mapped ? take(declared, 0) : *pooled_[slot];
   const Buffer kept(*item.block, buffers_[slot].bytes);
   if (declared.mapped) device_.copy(kept.address, buffers_[slot].address, kept.bytes);
   std::vector<kernels::Write> guards;
   kept.write_guards(kernels::guard_pattern(declared.type, 0), guards);
   device_.write(guards);
   stream_.drain();
-  ipc::Descriptor handle = item.block->share();
+  os::Descriptor handle = item.block->share();
   pool_.remove(item);
   return handle;
 }

@@ -7,17 +7,17 @@
 
 #include "ipc/messages.hpp"
 #include "worker/buffer.hpp"
+#include "worker/mapped_buffers.hpp"
 #include "worker/pool.hpp"
-#include "worker/shelf.hpp"
 
 namespace bulkhead::worker {
 
 class JobBuffers {
  public:
-  JobBuffers(Device& device, Stream& stream, Pool& pool, Shelf& shelf)
-      : device_(device), stream_(stream), pool_(pool), shelf_(shelf) {}
+  JobBuffers(Device& device, Stream& stream, Pool& pool, MappedBuffers& shared)
+      : device_(device), stream_(stream), pool_(pool), shared_(shared) {}
 
-  void bind(const ipc::Recipe& recipe, const ipc::RunJob& job, std::span<const ipc::Descriptor> mapped_files);
+  void bind(const ipc::Recipe& recipe, const ipc::RunJob& job, std::span<const os::Descriptor> mapped_files);
   /// Lets go of mapped buffers. The stream must be idle if there are any.
   void unbind() { mapped_.clear(); }
 
@@ -31,24 +31,24 @@ class JobBuffers {
   void forget_outputs();
 
   /// A memory file of the slot's bytes.
-  ipc::Descriptor save(std::uint32_t slot);
+  os::Descriptor save(std::uint32_t slot);
   /// Makes the recipe's deliveries, with the files that came with the job.
-  void deliver(std::span<const ipc::Descriptor> files);
+  void deliver(std::span<const os::Descriptor> files);
   /// Gives the slot's memory away, as a shared buffer.
-  ipc::Descriptor keep(std::uint32_t slot);
+  os::Descriptor keep(std::uint32_t slot);
 
  private:
-  void bind_own(std::uint32_t index, Address source, std::span<const ipc::Descriptor> mapped_files);
-  Pool::Item& take(const ipc::Slot& slot, std::uint64_t guard_pattern);
+  void bind_own(std::uint32_t index, Address source, std::span<const os::Descriptor> mapped_files);
+  Pool::Allocation& take(const ipc::Slot& slot, std::uint64_t guard_pattern);
 
   Device& device_;
   Stream& stream_;
   Pool& pool_;
-  Shelf& shelf_;
+  MappedBuffers& shared_;
 
   const ipc::Recipe* recipe_ = nullptr;
   std::vector<Buffer> buffers_;
-  std::vector<Pool::Item*> pooled_;  ///< By slot; null for shared and mapped ones.
+  std::vector<Pool::Allocation*> pooled_;  ///< By slot; null for shared and mapped ones.
   std::vector<std::unique_ptr<Block>> mapped_;
   std::vector<kernels::Write> writes_;        ///< What every run begins with.
   std::vector<kernels::Write> guard_writes_;  ///< Needed before the first run alone.
@@ -56,6 +56,6 @@ class JobBuffers {
 };
 
 /// A memory file with a copy of the buffer. The stream must be idle.
-ipc::Descriptor download(Device& device, const Buffer& buffer);
+os::Descriptor download(Device& device, const Buffer& buffer);
 
 }  // namespace bulkhead::worker

@@ -16,7 +16,7 @@ using Kind = ipc::Finding::Kind;
 /// More launches than this might fill the driver's queue behind a held stream.
 constexpr std::size_t kMostHeldSteps = 128;
 
-ipc::Clock::rep now() { return ipc::Clock::now().time_since_epoch().count(); }
+os::Clock::rep now() { return os::Clock::now().time_since_epoch().count(); }
 
 bool is_kernel(const ipc::Step& step) { return step.kind == ipc::EntryKind::kernel; }
 
@@ -26,13 +26,13 @@ template <class Work>
 void JobRunner::in_step(std::uint32_t index, Work work) {
   try {
     work(recipe_.steps[index]);
-  } catch (Refused& refused) {
+  } catch (TaskRefused& refused) {
     if (recipe_.steps.size() > 1) refused.refusal.step = index;
     throw;
   }
 }
 
-void JobRunner::run(const ipc::RunJob& job, std::span<const ipc::Descriptor> files, Outgoing& outgoing) {
+void JobRunner::run(const ipc::RunJob& job, std::span<const os::Descriptor> files, Outgoing& outgoing) {
   job_ = &job;
   files_ = files;
   resolve_steps(true);
@@ -92,7 +92,7 @@ bool JobRunner::run_once(bool timed, ipc::TaskReport& report) {
 
 void JobRunner::benchmark(ipc::TaskReport& report) {
   Sampler sampler(recipe_.benchmark->samples);
-  for (const auto start = ipc::Clock::now(); !sampler.enough(ipc::Clock::now() - start);) {
+  for (const auto start = os::Clock::now(); !sampler.enough(os::Clock::now() - start);) {
     if (!run_once(true, report)) return;
     sampler.add(device_.timer_ms());
   }
@@ -167,9 +167,9 @@ void JobRunner::write_symbols(const ipc::Step& step) {
     const Variable variable = job_modules_[step.module]->variable(symbol.name);
     const Buffer& buffer = buffers_.buffers()[symbol.slot];
     if (buffer.bytes > variable.bytes) {
-      throw Refused(Refused::Kind::launch, "BAD_SYMBOL",
-                    fmt::format("buffer {} has {} bytes, but the variable {} holds {}", recipe_.slots[symbol.slot].name,
-                                buffer.bytes, symbol.name, variable.bytes));
+      throw TaskRefused(TaskRefused::Kind::launch, "BAD_SYMBOL",
+                        fmt::format("buffer {} has {} bytes, but the variable {} holds {}",
+                                    recipe_.slots[symbol.slot].name, buffer.bytes, symbol.name, variable.bytes));
     }
     device_.copy(variable.address, buffer.address, buffer.bytes);
   }

@@ -16,16 +16,16 @@ namespace bulkhead::worker {
 /// A task's report, as it is put together.
 struct Outgoing {
   ipc::TaskReport report;
-  std::vector<ipc::Descriptor> descriptors;
+  std::vector<os::Descriptor> descriptors;
 };
 
 class JobRunner {
  public:
-  JobRunner(Device& device, ipc::Board& board, Stream& stream, Pool& pool, Shelf& shelf, Modules& modules)
-      : device_(device), board_(board), stream_(stream), modules_(modules), buffers_(device, stream, pool, shelf) {}
+  JobRunner(Device& device, ipc::Board& board, Stream& stream, Pool& pool, MappedBuffers& mapped, Modules& modules)
+      : device_(device), board_(board), stream_(stream), modules_(modules), buffers_(device, stream, pool, mapped) {}
 
   void set_recipe(ipc::Recipe recipe) { recipe_ = std::move(recipe); }
-  void run(const ipc::RunJob& job, std::span<const ipc::Descriptor> files, Outgoing& outgoing);
+  void run(const ipc::RunJob& job, std::span<const os::Descriptor> files, Outgoing& outgoing);
   /// After every `run`, even one that threw, once the stream is idle or the job is a queued one.
   void clean_up();
   [[nodiscard]] bool ran_function() const { return ran_function_; }
@@ -57,8 +57,8 @@ class JobRunner {
 
   ipc::Recipe recipe_;
   const ipc::RunJob* job_ = nullptr;
-  std::span<const ipc::Descriptor> files_;
-  std::vector<Modules::Item*> job_modules_;
+  std::span<const os::Descriptor> files_;
+  std::vector<Modules::Mapping*> job_modules_;
   std::vector<Entry*> entries_;
   bool ran_function_ = false;
 };

@@ -68,7 +68,7 @@ void catch_fatal_signals(ipc::LastWords& words) {
   for (const FatalSignal& fatal : kFatalSignals) ::sigaction(fatal.number, &action, nullptr);
 }
 
-void die(Ending kind, int code, std::string_view name, std::string_view text, ipc::Clock::time_point when) {
+void die(Ending kind, int code, std::string_view name, std::string_view text, os::Clock::time_point when) {
   if (!dying.test_and_set()) {
     last_words->code = code;
     last_words->time = when.time_since_epoch().count();

@@ -13,7 +13,7 @@ void catch_fatal_signals(ipc::LastWords& words);
 /// Safe in a signal handler. It leaves the exit to the supervisor, because a context's teardown slows the driver for
 /// the spare that is taking over.
 [[noreturn]] void die(ipc::LastWords::Kind kind, int code, std::string_view name, std::string_view text,
-                      ipc::Clock::time_point when = ipc::Clock::now());
+                      os::Clock::time_point when = os::Clock::now());
 
 /// While one exists, a signal is a kernel's fault rather than a crash of host code.
 class InKernel {

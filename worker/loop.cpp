@@ -27,10 +27,10 @@ std::string take_output() {
 
 /// Waiting once more has the driver print a failed assertion. And should the context be alive after all, the jobs ahead
 /// of the error get their marks instead of the blame.
-Poisoned confirm(Device& device, const Poisoned& first) {
+StickyError confirm(Device& device, const StickyError& first) {
   try {
     device.synchronize();
-  } catch (const Poisoned& sticky) {
+  } catch (const StickyError& sticky) {
     return sticky;
   }
   return first;
@@ -38,14 +38,14 @@ Poisoned confirm(Device& device, const Poisoned& first) {
 
 }  // namespace
 
-Loop::Loop(Device& device, Link& link)
+Loop::Loop(Device& device, SupervisorLink& link)
     : device_(device),
       link_(link),
       stream_(device, link),
       pool_(device, stream_),
-      shelf_(device),
+      shared_(device),
       modules_(device, stream_),
-      runner_(device, link.board(), stream_, pool_, shelf_, modules_) {}
+      runner_(device, link.board(), stream_, pool_, shared_, modules_) {}
 
 void Loop::run() {
   try {
@@ -56,9 +56,9 @@ void Loop::run() {
       }
       stream_.await_command();
     }
-  } catch (const Poisoned& first) {
-    const auto when = ipc::Clock::now();
-    const Poisoned poisoned = confirm(device_, first);
+  } catch (const StickyError& first) {
+    const auto when = os::Clock::now();
+    const StickyError poisoned = confirm(device_, first);
     die(ipc::LastWords::Kind::fault, poisoned.code, poisoned.name, poisoned.text, when);
   } catch (const std::exception& error) {
     die(ipc::LastWords::Kind::crash, 0, "WORKER_ERROR", error.what());
@@ -72,14 +72,14 @@ void Loop::attempt(Outgoing& outgoing, Work work) {
   try {
     work();
     return;
-  } catch (const Refused& refused) {
+  } catch (const TaskRefused& refused) {
     refusal = refused.refusal;
   } catch (const std::system_error& error) {
     const bool memory = error.code() == std::errc::not_enough_memory;
-    refusal = {memory ? Refused::Kind::out_of_memory : Refused::Kind::launch, memory ? "OUT_OF_MEMORY" : "SYSTEM_ERROR",
-               error.what()};
+    refusal = {memory ? TaskRefused::Kind::out_of_memory : TaskRefused::Kind::launch,
+               memory ? "OUT_OF_MEMORY" : "SYSTEM_ERROR", error.what()};
   } catch (const std::bad_alloc&) {
-    refusal = {Refused::Kind::out_of_memory, "OUT_OF_MEMORY", "the host is out of memory"};
+    refusal = {TaskRefused::Kind::out_of_memory, "OUT_OF_MEMORY", "the host is out of memory"};
   }
   // The error may be an echo of a fault in a job ahead of this one, so probe the context before blaming this task.
   stream_.drain();
@@ -104,13 +104,13 @@ void Loop::end_task(Outgoing outgoing, bool report) {
 }
 
 void Loop::obey(ipc::Frame frame) {
-  std::vector<ipc::Descriptor>& files = frame.descriptors;
+  std::vector<os::Descriptor>& files = frame.descriptors;
   std::visit(support::Overloaded{
                  [&](ipc::DefineModule&& definition) { modules_.define(std::move(definition)); },
                  [&](const ipc::PreloadModule& preload) { modules_.preload(preload.id); },
                  [&](const ipc::ForgetModule& forget) { modules_.forget(forget.id); },
-                 [&](const ipc::ShareBuffer& share) { shelf_.add(share, std::move(files.at(0))); },
-                 [&](const ipc::DropBuffer& drop) { shelf_.drop(drop.id); },
+                 [&](const ipc::ShareBuffer& share) { shared_.add(share, std::move(files.at(0))); },
+                 [&](const ipc::DropBuffer& drop) { shared_.drop(drop.id); },
                  [&](ipc::Recipe&& recipe) { runner_.set_recipe(std::move(recipe)); },
                  [&](const ipc::RunJob& job) { run_job(job, files); },
                  [&](const ipc::BuildBuffer& order) {
@@ -119,7 +119,7 @@ void Loop::obey(ipc::Frame frame) {
                  [&](const ipc::DownloadBuffer& order) {
                    produce([&] {
                      stream_.drain();
-                     return download(device_, shelf_.get(order.id));
+                     return download(device_, shared_.get(order.id));
                    });
                  },
                  [&](ipc::Trim) { trim(); },
@@ -127,7 +127,7 @@ void Loop::obey(ipc::Frame frame) {
              ipc::decode<ipc::Command>(frame.bytes));
 }
 
-void Loop::run_job(const ipc::RunJob& job, std::span<const ipc::Descriptor> files) {
+void Loop::run_job(const ipc::RunJob& job, std::span<const os::Descriptor> files) {
   if (job.alone) {
     stream_.drain();
     take_output();
@@ -148,12 +148,12 @@ void Loop::trim() {
   end_task(std::move(outgoing), false);
 }
 
-ipc::Descriptor Loop::build(const ipc::BuildBuffer& order, int file) {
+os::Descriptor Loop::build(const ipc::BuildBuffer& order, int file) {
   const auto build_once = [&] { return build_buffer(device_, stream_, order, file, [this] { ++link_.board().run; }); };
   try {
     return build_once();
-  } catch (const Refused& refused) {
-    if (refused.refusal.kind != Refused::Kind::out_of_memory) throw;
+  } catch (const TaskRefused& refused) {
+    if (refused.refusal.kind != TaskRefused::Kind::out_of_memory) throw;
   }
   pool_.trim();
   return build_once();

@@ -2,23 +2,23 @@
 #pragma once
 
 #include "worker/job_runner.hpp"
-#include "worker/link.hpp"
+#include "worker/supervisor_link.hpp"
 
 namespace bulkhead::worker {
 
 class Loop {
  public:
-  Loop(Device& device, Link& link);
+  Loop(Device& device, SupervisorLink& link);
 
   [[noreturn]] void run();
 
  private:
   void obey(ipc::Frame frame);
-  void run_job(const ipc::RunJob& job, std::span<const ipc::Descriptor> files);
+  void run_job(const ipc::RunJob& job, std::span<const os::Descriptor> files);
   void trim();
-  ipc::Descriptor build(const ipc::BuildBuffer& order, int file);
+  os::Descriptor build(const ipc::BuildBuffer& order, int file);
 
-  /// Turns what `work` throws into a refusal in `outgoing`, unless the device is lost.
+  /// FairShareQueue what `work` throws into a refusal in `outgoing`, unless the device is lost.
   template <class Work>
   void attempt(Outgoing& outgoing, Work work);
   /// A task that answers with one descriptor.
@@ -27,10 +27,10 @@ class Loop {
   void end_task(Outgoing outgoing, bool report);
 
   Device& device_;
-  Link& link_;
+  SupervisorLink& link_;
   Stream stream_;
   Pool pool_;
-  Shelf shelf_;
+  MappedBuffers shared_;
   Modules modules_;
   JobRunner runner_;
 };

@@ -14,7 +14,7 @@
 namespace bulkhead::worker {
 namespace {
 
-std::unique_ptr<Device> start(Link& link, std::string_view kind, std::uint32_t ordinal) {
+std::unique_ptr<Device> start(SupervisorLink& link, std::string_view kind, std::uint32_t ordinal) {
   try {
     const std::unique_ptr<Platform> platform = kind == "cpu" ? cpu::make_platform() : cuda::make_platform();
     link.send(platform->describe());
@@ -31,7 +31,7 @@ std::unique_ptr<Device> start(Link& link, std::string_view kind, std::uint32_t o
 }
 
 int serve(std::string_view kind, std::uint32_t ordinal) {
-  Link link;
+  SupervisorLink link;
   catch_fatal_signals(link.board().last_words);
   // What a job prints must be in the file before the job can crash.
   std::setvbuf(stdout, nullptr, _IONBF, 0);

@@ -17,28 +17,28 @@ std::size_t index_of(const std::vector<ipc::Lowered>& names, const std::string& 
 
 }  // namespace
 
-Entry& Modules::Item::entry(const std::string& written) { return module_->entry(index_of(image_.entries, written)); }
+Entry& Modules::Mapping::entry(const std::string& written) { return module_->entry(index_of(image_.entries, written)); }
 
-Variable Modules::Item::variable(const std::string& written) {
+Variable Modules::Mapping::variable(const std::string& written) {
   return module_->variable(index_of(image_.variables, written));
 }
 
 void Modules::preload(ipc::ModuleId id) {
-  Item& item = items_.at(id);
+  Mapping& item = mappings_.at(id);
   try {
     if (!item.module_) load(item);
-  } catch (const Refused&) {
+  } catch (const TaskRefused&) {
     return;
   }
 }
 
 void Modules::forget(ipc::ModuleId id) {
-  if (std::erase(loaded_, &items_.at(id)) > 0) stream_.drain();
-  items_.erase(id);
+  if (std::erase(loaded_, &mappings_.at(id)) > 0) stream_.drain();
+  mappings_.erase(id);
 }
 
-Modules::Item& Modules::for_run(ipc::ModuleId id, bool same_symbols) {
-  Item& item = items_.at(id);
+Modules::Mapping& Modules::for_run(ipc::ModuleId id, bool same_symbols) {
+  Mapping& item = mappings_.at(id);
   const bool changed = item.image_.stateful || (!item.image_.variables.empty() && !same_symbols);
   if (!item.module_ || (item.used_ && changed)) load(item);
   item.used_ = true;
@@ -46,12 +46,12 @@ Modules::Item& Modules::for_run(ipc::ModuleId id, bool same_symbols) {
   return item;
 }
 
-void Modules::load(Item& item) {
+void Modules::load(Mapping& item) {
   stream_.drain();
-  const auto age = [this](const Item* other) { return stream_.task() - other->last_task_; };
-  Item* leaving = &item;
+  const auto age = [this](const Mapping* other) { return stream_.task() - other->last_task_; };
+  Mapping* leaving = &item;
   if (!item.module_ && loaded_.size() >= kMostLoaded) {
-    if (Item* oldest = *std::ranges::max_element(loaded_, {}, age); age(oldest) > 0) leaving = oldest;
+    if (Mapping* oldest = *std::ranges::max_element(loaded_, {}, age); age(oldest) > 0) leaving = oldest;
   }
   leaving->module_.reset();
   std::erase(loaded_, leaving);

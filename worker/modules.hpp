@@ -15,7 +15,7 @@ namespace bulkhead::worker {
 
 class Modules {
  public:
-  class Item {
+  class Mapping {
    public:
     Entry& entry(const std::string& written);
     Variable variable(const std::string& written);
@@ -30,21 +30,21 @@ class Modules {
 
   Modules(Device& device, Stream& stream) : device_(device), stream_(stream) {}
 
-  void define(ipc::DefineModule definition) { items_[definition.id].image_ = std::move(definition.image); }
+  void define(ipc::DefineModule definition) { mappings_[definition.id].image_ = std::move(definition.image); }
   void preload(ipc::ModuleId id);
   void forget(ipc::ModuleId id);
 
   /// The module for one run, with its variables as they were compiled. With `same_symbols`, the run will first
   /// overwrite all that the last one's `symbols` wrote.
-  Item& for_run(ipc::ModuleId id, bool same_symbols);
+  Mapping& for_run(ipc::ModuleId id, bool same_symbols);
 
  private:
-  void load(Item& item);
+  void load(Mapping& item);
 
   Device& device_;
   Stream& stream_;
-  std::unordered_map<ipc::ModuleId, Item> items_;
-  std::vector<Item*> loaded_;
+  std::unordered_map<ipc::ModuleId, Mapping> mappings_;
+  std::vector<Mapping*> loaded_;
 };
 
 }  // namespace bulkhead::worker

@@ -11,10 +11,10 @@ constexpr std::size_t kMostIdleBlocks = 64;
 
 }  // namespace
 
-Pool::Item& Pool::take(std::uint64_t bytes, std::uint64_t guard_pattern) {
+Pool::Allocation& Pool::take(std::uint64_t bytes, std::uint64_t guard_pattern) {
   const std::uint64_t size = ipc::place(bytes, device_.granule()).mapping_bytes;
-  Item* found = nullptr;
-  for (Item& item : items_) {
+  Allocation* found = nullptr;
+  for (Allocation& item : allocations_) {
     if (item.last_task == stream_.task() || item.block->size() != size) continue;
     if (found == nullptr || (item.guarded_bytes == bytes && item.guard_pattern == guard_pattern)) found = &item;
   }
@@ -23,33 +23,33 @@ Pool::Item& Pool::take(std::uint64_t bytes, std::uint64_t guard_pattern) {
     std::unique_ptr<Block> block;
     try {
       block = device_.allocate(size);
-    } catch (const Refused&) {
+    } catch (const TaskRefused&) {
       trim();
       block = device_.allocate(size);
     }
-    found = &items_.emplace_back(Item{std::move(block)});
+    found = &allocations_.emplace_back(Allocation{std::move(block)});
   }
   found->last_task = stream_.task();
   return *found;
 }
 
-void Pool::remove(const Item& item) {
-  items_.remove_if([&](const Item& other) { return &other == &item; });
+void Pool::remove(const Allocation& item) {
+  allocations_.remove_if([&](const Allocation& other) { return &other == &item; });
 }
 
 void Pool::distrust_guards() {
-  for (Item& item : items_) item.guard_pattern = 0;
+  for (Allocation& item : allocations_) item.guard_pattern = 0;
 }
 
 void Pool::trim() {
   stream_.drain();
-  items_.remove_if([this](const Item& item) { return item.last_task != stream_.task(); });
+  allocations_.remove_if([this](const Allocation& item) { return item.last_task != stream_.task(); });
 }
 
 bool Pool::hoarding() const {
   std::uint64_t bytes = 0;
   std::size_t blocks = 0;
-  for (const Item& item : items_) {
+  for (const Allocation& item : allocations_) {
     if (item.last_task == stream_.task()) continue;
     bytes += item.block->size();
     ++blocks;

@@ -13,7 +13,7 @@ namespace bulkhead::worker {
 
 class Pool {
  public:
-  struct Item {
+  struct Allocation {
     std::unique_ptr<Block> block;
     /// The buffer that its guards are written for. Checking mends them, so they last until this changes.
     std::uint64_t guarded_bytes = 0;
@@ -24,8 +24,8 @@ class Pool {
   Pool(Device& device, Stream& stream) : device_(device), stream_(stream) {}
 
   /// A block that the task in hand does not have yet, with these guards if there is one.
-  Item& take(std::uint64_t bytes, std::uint64_t guard_pattern);
-  void remove(const Item& item);
+  Allocation& take(std::uint64_t bytes, std::uint64_t guard_pattern);
+  void remove(const Allocation& item);
 
   /// After a job that ended without its check.
   void distrust_guards();
@@ -37,7 +37,7 @@ class Pool {
 
   Device& device_;
   Stream& stream_;
-  std::list<Item> items_;
+  std::list<Allocation> allocations_;
 };
 
 }  // namespace bulkhead::worker

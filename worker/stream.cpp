@@ -16,12 +16,12 @@ class Backoff {
  public:
   /// Zero means spin.
   [[nodiscard]] std::chrono::nanoseconds nap() const {
-    const std::chrono::nanoseconds waited = ipc::Clock::now() - since_;
+    const std::chrono::nanoseconds waited = os::Clock::now() - since_;
     return waited < 200us ? 0ns : std::min<std::chrono::nanoseconds>(waited / 16, 1ms);
   }
 
  private:
-  ipc::Clock::time_point since_ = ipc::Clock::now();
+  os::Clock::time_point since_ = os::Clock::now();
 };
 
 }  // namespace
@@ -31,7 +31,7 @@ void Stream::end_task() { device_.post(board_.mark, ++marked_); }
 void Stream::announce() {
   const ipc::TaskNumber mark = board_.mark.load(std::memory_order_acquire);
   if (mark == announced_) return;
-  const auto now = ipc::Clock::now();
+  const auto now = os::Clock::now();
   if (mark != marked_ && mark - announced_ < kAnnounceBatch && now - announced_at_ < kAnnounceEvery) return;
   announced_ = mark;
   announced_at_ = now;

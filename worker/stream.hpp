@@ -3,13 +3,13 @@
 
 #include "ipc/board.hpp"
 #include "worker/device.hpp"
-#include "worker/link.hpp"
+#include "worker/supervisor_link.hpp"
 
 namespace bulkhead::worker {
 
 class Stream {
  public:
-  Stream(Device& device, Link& link) : device_(device), link_(link), board_(link.board()) {}
+  Stream(Device& device, SupervisorLink& link) : device_(device), link_(link), board_(link.board()) {}
 
   /// The task in hand.
   [[nodiscard]] ipc::TaskNumber task() const { return marked_ + 1; }
@@ -25,11 +25,11 @@ class Stream {
 
  private:
   Device& device_;
-  Link& link_;
+  SupervisorLink& link_;
   ipc::Board& board_;
   ipc::TaskNumber marked_ = 0;
   ipc::TaskNumber announced_ = 0;
-  ipc::Clock::time_point announced_at_;
+  os::Clock::time_point announced_at_;
 };
 
 }  // namespace bulkhead::worker

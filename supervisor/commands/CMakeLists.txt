@@ -1,4 +1,11 @@
-bulkhead_part(commands USES running serving chaos explain slurm doctor reports isolation)
+add_subdirectory(chaos)
+add_subdirectory(doctor)
+add_subdirectory(explain)
+add_subdirectory(isolation)
+add_subdirectory(run)
+add_subdirectory(slurm)
+
+bulkhead_part(commands USES chaos_command doctor_command engine explain_command isolation_command metrics os reports run_command run_folder serving slurm_command support xids)
 
 # Optimised like the rest, however long CLI11 takes: the linker keeps this file's copies of the standard library's
 # templates for the whole program.

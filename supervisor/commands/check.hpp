@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "supervisor/running/selection.hpp"
+#include "supervisor/commands/run/selection.hpp"
 
 namespace bulkhead::commands {
 
 struct CheckOptions {
   std::filesystem::path config;
   std::vector<std::string> assignments;
-  running::Selection selection;
+  run::Selection selection;
   bool list = false;
 };
 

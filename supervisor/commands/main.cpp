@@ -6,17 +6,18 @@
 #include <cstdio>
 #include <functional>
 
-#include "supervisor/chaos/command.hpp"
+#include "supervisor/commands/chaos/command.hpp"
 #include "supervisor/commands/check.hpp"
-#include "supervisor/doctor/doctor.hpp"
-#include "supervisor/explain/command.hpp"
-#include "supervisor/health/xid_command.hpp"
-#include "supervisor/isolation/command.hpp"
-#include "supervisor/metrics/server.hpp"
-#include "supervisor/reports/commands.hpp"
-#include "supervisor/running/run.hpp"
-#include "supervisor/serving/command.hpp"
-#include "supervisor/slurm/command.hpp"
+#include "supervisor/commands/doctor/doctor.hpp"
+#include "supervisor/commands/explain/command.hpp"
+#include "supervisor/commands/folder_commands.hpp"
+#include "supervisor/commands/isolation/command.hpp"
+#include "supervisor/commands/run/run.hpp"
+#include "supervisor/commands/serve.hpp"
+#include "supervisor/commands/slurm/command.hpp"
+#include "supervisor/commands/xid.hpp"
+#include "supervisor/metrics/http_server.hpp"
+#include "supervisor/run_folder/folder.hpp"
 #include "support/text.hpp"
 
 namespace bulkhead::commands {
@@ -66,7 +67,7 @@ void add_batch_options(CLI::App& command, Options& options) {
   command.add_option("--shard", options.selection.shard, "Only part I, from 0, of N")->type_name("I/N");
 }
 
-void add_site_options(CLI::App& command, running::SiteOptions& options) {
+void add_session_options(CLI::App& command, engine::SessionOptions& options) {
   command.add_option("--out", options.out, "The run's folder; by default a new one under bulkhead-runs/")
       ->type_name("DIR");
   command.add_option("--device", options.device, "cuda, cuda:0,2, cpu or auto");
@@ -83,10 +84,10 @@ void add_site_options(CLI::App& command, running::SiteOptions& options) {
   command.add_option("--metrics", options.metrics, "Serve /metrics and /healthz")->type_name("[HOST]:PORT");
 }
 
-void add_run_options(CLI::App& command, running::RunOptions& options, const char* program) {
+void add_run_options(CLI::App& command, run::RunOptions& options, const char* program) {
   options.program = program;
   add_batch_options(command, options);
-  add_site_options(command, options);
+  add_session_options(command, options);
   command.add_flag("--resume", options.resume, "Go on with the run in --out, or start it");
   command.add_option("--rerun", options.selection.rerun, "Only the jobs that did not pass in this run")
       ->type_name("RUN");
@@ -94,16 +95,16 @@ void add_run_options(CLI::App& command, running::RunOptions& options, const char
 
 void add_serve_command(CLI::App& app, Chosen& chosen) {
   auto [command, options] =
-      add<serving::ServeOptions>(app, chosen, "serve", "Stay up, and take jobs as JSON lines", serving::serve_command);
+      add<ServeOptions>(app, chosen, "serve", "Stay up, and take jobs as JSON lines", serve_command);
   command.add_option("--socket", options.socket, "The Unix socket to listen on")->required()->type_name("PATH");
-  add_site_options(command, options);
+  add_session_options(command, options);
   command.add_flag("--until-eof", options.until_eof, "End when standard input does");
 }
 
 void add_batch_commands(CLI::App& app, Chosen& chosen, const char* program) {
   {
-    auto [command, options] = add<running::RunOptions>(app, chosen, "run", "Run a batch of kernels",
-                                                       [](const auto& given) { return running::run(given).status; });
+    auto [command, options] = add<run::RunOptions>(app, chosen, "run", "Run a batch of kernels",
+                                                   [](const auto& given) { return run::run(given).status; });
     add_run_options(command, options, program);
   }
   {
@@ -149,24 +150,22 @@ void add_slurm_command(CLI::App& app, Chosen& chosen, int& argc, char** argv) {
 
 void add_folder_commands(CLI::App& app, Chosen& chosen) {
   {
-    auto [command, options] =
-        add<reports::StatusOptions>(app, chosen, "status", "Show a run's lanes and progress",
-                                    [](const auto& given) { return reports::show_status(given); });
+    auto [command, options] = add<StatusOptions>(app, chosen, "status", "Show a run's lanes and progress",
+                                                 [](const auto& given) { return show_status(given); });
     command.add_option("RUN", options.run, "The run's folder")->required();
     command.add_flag("--watch", options.watch, "Keep it up to date until the run ends");
   }
   {
-    auto [command, options] = add<reports::LogsOptions>(app, chosen, "logs", "Print a run's log",
-                                                        [](const auto& given) { return reports::show_logs(given); });
+    auto [command, options] =
+        add<LogsOptions>(app, chosen, "logs", "Print a run's log", [](const auto& given) { return show_logs(given); });
     command.add_option("RUN", options.run, "The run's folder")->required();
     command.add_flag("-f,--follow", options.follow, "Keep printing until the run ends");
   }
   {
-    auto [command, options] =
-        add<reports::ReportOptions>(app, chosen, "report", "Report on one run, or several merged",
-                                    [](const auto& given) { return reports::write_report(given); });
+    auto [command, options] = add<ReportOptions>(app, chosen, "report", "Report on one run, or several merged",
+                                                 [](const auto& given) { return write_report(given); });
     command.add_option("RUN", options.runs, "The runs' folders")->required();
-    add_choice(command, "--format", options.format, reports::kFormatNames, "By default, as the file's name suggests");
+    add_choice(command, "--format", options.format, kFormatNames, "By default, as the file's name suggests");
     command.add_option("-o,--output", options.file, "By default, standard output")->type_name("FILE");
   }
   {
@@ -193,8 +192,7 @@ void add_machine_commands(CLI::App& app, Chosen& chosen) {
     command.add_flag("--json", options.json, "Print JSON instead of a table");
   }
   {
-    auto [command, options] =
-        add<health::XidOptions>(app, chosen, "xid", "Explain the Xids in a kernel log", health::xid_command);
+    auto [command, options] = add<XidOptions>(app, chosen, "xid", "Explain the Xids in a kernel log", xid_command);
     command.add_option("FILE", options.file, "A log; by default standard input, or this machine's");
     command.add_flag("--json", options.json, "One JSON line for each");
   }
@@ -230,7 +228,7 @@ int run_command_line(int argc, char** argv) {
     return complain("", error.what(), kBadUsage);
   } catch (const metrics::AddressError& error) {
     return complain("", error.what(), kBadUsage);
-  } catch (const records::FolderError& error) {
+  } catch (const run_folder::FolderError& error) {
     return complain("bulkhead: ", error.what(), kBadUsage);
   } catch (const std::exception& error) {
     return complain("bulkhead: ", error.what(), kCannotFinish);

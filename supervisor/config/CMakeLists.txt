@@ -1,1 +1,4 @@
-bulkhead_part(config USES ipc support ${YAML_CPP_ARCHIVE})
+add_subdirectory(expressions)
+add_subdirectory(syntax)
+
+bulkhead_part(config USES config_expressions config_syntax ipc model os support)

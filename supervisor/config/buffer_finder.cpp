@@ -14,7 +14,7 @@ Buffer BufferFinder::named(const std::string& name, Location where) {
   }
   std::optional<Buffer> produced = catalog_.find_buffer(name, job_, scope_, where);
   if (produced) return std::move(*produced);
-  const Buffer* outside = inputs_.around() != nullptr ? inputs_.around()->find_buffer(name) : nullptr;
+  const Buffer* outside = inputs_.context() != nullptr ? inputs_.context()->find_buffer(name) : nullptr;
   if (outside == nullptr) fail_unknown(name, where);
   return *outside;
 }

@@ -4,18 +4,18 @@
 #include <string>
 #include <unordered_map>
 
-#include "supervisor/config/catalog.hpp"
 #include "supervisor/config/declaration.hpp"
+#include "supervisor/config/job_catalog.hpp"
 
 namespace bulkhead::config {
 
 class BufferFinder {
  public:
-  BufferFinder(Scope& scope, Inputs& inputs, Catalog& catalog) : scope_(scope), inputs_(inputs), catalog_(catalog) {}
+  BufferFinder(Scope& scope, Inputs& inputs, JobCatalog& catalog) : scope_(scope), inputs_(inputs), catalog_(catalog) {}
 
   void turn_to(const Layers& declarations, Instance job);
 
-  /// A declared name, `JOB.BUFFER`, or a name from the surroundings. Throws Problem or Unplaced.
+  /// A declared name, `JOB.BUFFER`, or a name from the surroundings. Throws InputError or EntryNotPlaced.
   Buffer named(const std::string& name, Location where);
   /// The declaration written out under `expect` for `output`.
   Buffer expected(const Pair& declaration, const Output& output);
@@ -30,7 +30,7 @@ class BufferFinder {
 
   Scope& scope_;
   Inputs& inputs_;
-  Catalog& catalog_;
+  JobCatalog& catalog_;
   Layers declarations_;
   Instance job_;
   std::unordered_map<const Pair*, Memo<Buffer>> declared_;

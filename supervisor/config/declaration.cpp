@@ -35,7 +35,7 @@ void check_declaration(const Node& declaration) {
   if (const Node* memory = declaration.get("memory")) refuse_managed(*memory, memory->text);
 }
 
-support::Digest key_of(const Value& value, const Surroundings* around) {
+support::Digest key_of(const BufferValue& value, const PlanContext* context) {
   std::string bytes;
   ipc::Encoder encoder(bytes);
   encoder.put(value.type);
@@ -43,7 +43,7 @@ support::Digest key_of(const Value& value, const Surroundings* around) {
   encoder.put(value.fill);
   encoder.put(value.file);
   encoder.put(value.bytes);
-  if (around != nullptr && !value.file.empty()) encoder.put(around->serial());
+  if (context != nullptr && !value.file.empty()) encoder.put(context->serial());
   return support::digest_of(bytes);
 }
 
@@ -54,7 +54,7 @@ class DeclarationReader {
 
   Buffer read() && {
     read_type_and_shape();
-    std::optional<Value> value = read_contents();
+    std::optional<BufferValue> value = read_contents();
     Buffer buffer{type(), shape()};
     buffer.count = located(shape_place(), [&] { return element_count(buffer.shape, buffer.type); });
     buffer.mapped = is_mapped();
@@ -62,8 +62,8 @@ class DeclarationReader {
       value->type = buffer.type;
       value->count = buffer.count;
       if (value->fill.kind == ipc::Fill::Kind::data) fit_data(*value);
-      value->key = key_of(*value, inputs_.around());
-      buffer.source = std::make_shared<const Value>(std::move(*value));
+      value->key = key_of(*value, inputs_.context());
+      buffer.source = std::make_shared<const BufferValue>(std::move(*value));
     }
     return buffer;
   }
@@ -106,8 +106,8 @@ class DeclarationReader {
     return read_choice(scope_, *memory, "memory", kMemories) == 1;
   }
 
-  std::optional<Value> read_contents() {
-    Value value{.fill = {ipc::Fill::Kind::data}};
+  std::optional<BufferValue> read_contents() {
+    BufferValue value{.fill = {ipc::Fill::Kind::data}};
     if (const Node* fill = node_.get("fill")) {
       value.fill = read_fill(scope_, *fill, type(), name_);
     } else if (const Node* file = node_.get("file")) {
@@ -121,7 +121,7 @@ class DeclarationReader {
     return value;
   }
 
-  void read_file(Value& value, const std::string& written) {
+  void read_file(BufferValue& value, const std::string& written) {
     const InputFile& file = inputs_.file(written);
     value.file = file.path;
     if (file.npy) return adopt_header(value.fill, *file.npy, written);
@@ -168,7 +168,7 @@ class DeclarationReader {
     return list != nullptr ? Shape{(*list)->size()} : Shape{};
   }
 
-  void fit_data(Value& value) {
+  void fit_data(BufferValue& value) {
     const std::uint64_t given = value.fill.data_bytes / size_of(value.type);
     const Node* pad = node_.get("pad");
     if (pad != nullptr) {

@@ -1,12 +1,12 @@
-// Turns a buffer's declaration into its type, shape and contents.
+// FairShareQueue a buffer's declaration into its type, shape and contents.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
 
 #include "supervisor/config/inputs.hpp"
-#include "supervisor/config/job.hpp"
 #include "supervisor/config/scope.hpp"
+#include "supervisor/model/job.hpp"
 
 namespace bulkhead::config {
 
@@ -16,7 +16,7 @@ struct Buffer {
   Shape shape;
   std::uint64_t count = 0;
   bool mapped = false;
-  Source source;
+  BufferSource source;
 
   [[nodiscard]] bool has_contents() const { return !std::holds_alternative<std::monostate>(source); }
 };
@@ -24,7 +24,7 @@ struct Buffer {
 /// Checks what can be checked of a `buffers` mapping without a job's variables.
 void check_declarations(const Node& buffers);
 
-/// `like`, if given, lends its type and shape. Throws Problem.
+/// `like`, if given, lends its type and shape. Throws InputError.
 Buffer read_declaration(Scope& scope, Inputs& inputs, const Node& declaration, std::string_view name,
                         const Buffer* like);
 

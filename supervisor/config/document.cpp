@@ -7,8 +7,8 @@
 #include "supervisor/config/declaration.hpp"
 #include "supervisor/config/settings.hpp"
 #include "supervisor/config/sweep_reader.hpp"
-#include "supervisor/config/unicode.hpp"
-#include "supervisor/config/yaml.hpp"
+#include "supervisor/config/syntax/text.hpp"
+#include "supervisor/config/syntax/yaml.hpp"
 
 namespace bulkhead::config {
 namespace {
@@ -20,7 +20,7 @@ constexpr std::array<std::string_view, 8> kTopKeys{"version", "device",  "lanes"
 std::string read_config(const std::filesystem::path& config) {
   try {
     return read_start(config, kLargestConfig + 1);
-  } catch (const Problem& problem) {
+  } catch (const InputError& problem) {
     throw ConfigError(fmt::format("{}: cannot read the config: {}", printable(config.string()), problem.what()));
   }
 }
@@ -56,7 +56,7 @@ const Node& read_assigned(NodeStore& nodes, std::string_view text) {
     const Node& value = load_yaml(text, nodes);
     for (std::size_t i = first; i < nodes.size(); ++i) nodes[i].where = kCommandLine;
     return value;
-  } catch (const Problem& problem) {
+  } catch (const InputError& problem) {
     fail(kCommandLine, quote(text) + ": " + problem.what());
   }
 }
@@ -72,10 +72,10 @@ Overrides read_assignments(NodeStore& nodes, const std::vector<std::string>& ass
   return overrides;
 }
 
-void check_overrides(const Overrides& overrides, const Layers& shared, const std::vector<Entry>& entries) {
+void check_overrides(const Overrides& overrides, const Layers& shared, const std::vector<JobEntry>& entries) {
   if (overrides.empty()) return;
   std::vector<std::string_view> known = shared.names();
-  for (const Entry& entry : entries) {
+  for (const JobEntry& entry : entries) {
     const std::vector<std::string_view> own = Layers{{entry.keys.vars.maps.back()}}.names();
     known.insert(known.end(), own.begin(), own.end());
     for (const Axis& axis : entry.sweep.axes) known.insert(known.end(), axis.names.begin(), axis.names.end());
@@ -101,11 +101,11 @@ void read_entries(Document& document, const Node& jobs, const Keys& defaults, Sc
   document.entries.reserve(jobs.items.size());
   std::uint64_t combinations = 0;
   for (const Node* job : jobs.items) {
-    Entry& entry = document.entries.emplace_back(read_entry(*job, defaults));
+    JobEntry& entry = document.entries.emplace_back(read_entry(*job, defaults));
     entry.sweep = read_sweep(entry, document.overrides, document.inputs, scope);
     combinations += entry.sweep.combinations;
-    if (document.inputs.around() != nullptr && combinations > Surroundings::kMostJobsInALine) {
-      fail(job->where, fmt::format("this goes past the limit of {} jobs in a line", Surroundings::kMostJobsInALine));
+    if (document.inputs.context() != nullptr && combinations > PlanContext::kMostJobsInALine) {
+      fail(job->where, fmt::format("this goes past the limit of {} jobs in a line", PlanContext::kMostJobsInALine));
     }
     if (combinations > kMostJobs) fail(job->where, kTooManyJobs);
   }
@@ -120,7 +120,7 @@ Document::Document(const std::filesystem::path& config, const std::vector<std::s
   read(load_yaml(bytes, nodes));
 }
 
-Document::Document(const Node& root, Surroundings& around) : inputs(around), first_job(around.first_job()) {
+Document::Document(const Node& root, PlanContext& context) : inputs(context), first_job(context.first_job()) {
   read(root);
 }
 

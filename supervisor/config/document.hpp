@@ -5,18 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "supervisor/config/entry.hpp"
 #include "supervisor/config/inputs.hpp"
+#include "supervisor/config/job_entry.hpp"
 #include "supervisor/config/plan.hpp"
 #include "supervisor/config/scope.hpp"
 
 namespace bulkhead::config {
 
 struct Document {
-  /// Throws Problem, or ConfigError for a file that cannot be read.
+  /// Throws InputError, or ConfigError for a file that cannot be read.
   Document(const std::filesystem::path& config, const std::vector<std::string>& assignments);
   /// A line of a server's client. Both must outlive it.
-  Document(const Node& root, Surroundings& around);
+  Document(const Node& root, PlanContext& context);
 
   NodeStore nodes;
   Inputs inputs;
@@ -25,7 +25,7 @@ struct Document {
   Settings settings;
   Location jobs_place;
   JobIndex first_job = 0;
-  std::vector<Entry> entries;
+  std::vector<JobEntry> entries;
 
  private:
   void read(const Node& root);

@@ -5,13 +5,13 @@
 #include "supervisor/config/controls.hpp"
 #include "supervisor/config/fields.hpp"
 #include "supervisor/config/launch.hpp"
-#include "supervisor/config/unicode.hpp"
+#include "supervisor/config/syntax/text.hpp"
 
 namespace bulkhead::config {
 namespace {
 
 /// The job's own `name`, else what it calls, else what its first step calls.
-const Node& naming_node(const Entry& entry) {
+const Node& naming_node(const JobEntry& entry) {
   for (const Key key : {Key::name, Key::kernel, Key::function}) {
     if (entry.keys[key] != nullptr) return *entry.keys[key];
   }
@@ -31,7 +31,7 @@ std::vector<JobRange> merged(std::vector<JobRange> ranges) {
 
 }  // namespace
 
-Expander::Expander(Document& document, Catalog& catalog, InheritedNames& inherited)
+Expander::Expander(Document& document, JobCatalog& catalog, InheritedNames& inherited)
     : document_(document),
       catalog_(catalog),
       inherited_(inherited),
@@ -43,7 +43,7 @@ template <class Action>
 decltype(auto) Expander::with_context(const Action& action) {
   try {
     return action();
-  } catch (const Problem& problem) {
+  } catch (const InputError& problem) {
     std::string label;
     entry().sweep.append_label(label, combination_);
     fail(problem.where.value_or(entry().keys.where),
@@ -63,7 +63,7 @@ void Expander::seek(Instance instance) {
 }
 
 std::vector<std::uint32_t> Expander::select(std::uint32_t entry) {
-  const Entry& swept = document_.entries[entry];
+  const JobEntry& swept = document_.entries[entry];
   const std::vector<const Node*> filters = swept.keys[Key::where]->one_or_many();
   const auto passes = [&] {
     return std::ranges::all_of(filters, [&](const Node* filter) { return read_flag(scope_, *filter); });
@@ -112,7 +112,7 @@ Expander::Built Expander::build() {
     read_launch(step, launches[i], program.modules[step.module]->spec, scope_, slots);
   }
 
-  ResultReader results(*work, keys, scope_, slots, inherited_);
+  OutputKeyReader results(*work, keys, scope_, slots, inherited_);
   results.read_expectations();
   results.read_saves();
   read_controls(*work, keys, scope_, slots);

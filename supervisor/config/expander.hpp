@@ -9,18 +9,18 @@
 #include "supervisor/config/buffer_finder.hpp"
 #include "supervisor/config/document.hpp"
 #include "supervisor/config/modules.hpp"
-#include "supervisor/config/results.hpp"
+#include "supervisor/config/output_keys.hpp"
 
 namespace bulkhead::config {
 
 class Expander {
  public:
-  Expander(Document& document, Catalog& catalog, InheritedNames& inherited);
+  Expander(Document& document, JobCatalog& catalog, InheritedNames& inherited);
 
   /// The combinations of an entry that pass its `where`.
   std::vector<std::uint32_t> select(std::uint32_t entry);
 
-  /// The rest are about the instance last sought, and throw Problem; `work` and `outputs` also throw Unplaced.
+  /// The rest are about the instance last sought, and throw InputError; `work` and `outputs` also throw EntryNotPlaced.
   void seek(Instance instance);
   const std::string& name();
   /// The axes that `name` read.
@@ -36,7 +36,7 @@ class Expander {
     std::vector<Output> outputs;
   };
 
-  [[nodiscard]] const Entry& entry() const { return document_.entries[instance_.entry]; }
+  [[nodiscard]] const JobEntry& entry() const { return document_.entries[instance_.entry]; }
   void turn_to(std::uint32_t entry, std::uint32_t combination);
   /// Adds the swept values to a problem of `action`, which may hold for them alone.
   template <class Action>
@@ -46,7 +46,7 @@ class Expander {
   std::vector<JobRange> read_after(const Node& node);
 
   Document& document_;
-  Catalog& catalog_;
+  JobCatalog& catalog_;
   InheritedNames& inherited_;
   Scope scope_;
   BufferFinder buffers_;

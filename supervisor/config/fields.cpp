@@ -6,8 +6,8 @@
 #include <array>
 #include <cmath>
 
-#include "supervisor/config/tokens.hpp"
-#include "supervisor/config/unicode.hpp"
+#include "supervisor/config/expressions/tokens.hpp"
+#include "supervisor/config/syntax/text.hpp"
 
 namespace bulkhead::config {
 namespace {

@@ -1,4 +1,4 @@
-// Reads one value of the config as the kind of thing that its key takes. All throw Problem.
+// Reads one value of the config as the kind of thing that its key takes. All throw InputError.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "supervisor/config/job.hpp"
 #include "supervisor/config/scope.hpp"
+#include "supervisor/model/job.hpp"
 
 namespace bulkhead::config {
 

@@ -8,7 +8,7 @@
 
 namespace bulkhead::config {
 
-/// `name` is the buffer's, and gives the default seed. Throws Problem.
+/// `name` is the buffer's, and gives the default seed. Throws InputError.
 ipc::Fill read_fill(Scope& scope, const Node& node, ipc::Type type, std::string_view name);
 
 }  // namespace bulkhead::config

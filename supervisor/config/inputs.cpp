@@ -1,18 +1,17 @@
 #include "supervisor/config/inputs.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <glob.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <memory>
 #include <system_error>
 
-#include "ipc/descriptor.hpp"
 #include "ipc/wire.hpp"
-#include "supervisor/config/problem.hpp"
+#include "supervisor/config/syntax/input_error.hpp"
+#include "support/os/descriptor.hpp"
+#include "support/os/files.hpp"
 
 namespace bulkhead::config {
 namespace {
@@ -20,8 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMostNeighbours = 2000;
-
-[[noreturn]] void fail_errno() { fail(std::generic_category().message(errno)); }
 
 /// Resolves the folders but not the file, whose own name says what it is even when it is a link.
 fs::path resolve(const fs::path& path) {
@@ -67,17 +64,11 @@ std::string without_wildcards(const std::string& text) {
 }  // namespace
 
 std::string read_start(const fs::path& path, std::size_t most) {
-  const ipc::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) fail_errno();
-  std::string bytes;
-  std::string chunk(std::min<std::size_t>(most, std::size_t{64} << 10), '\0');
-  while (bytes.size() < most) {
-    const ssize_t count = ::read(file.get(), chunk.data(), std::min(chunk.size(), most - bytes.size()));
-    if (count == 0) break;
-    if (count < 0 && errno != EINTR) fail_errno();
-    if (count > 0) bytes.append(chunk, 0, static_cast<std::size_t>(count));
+  try {
+    return os::read_file(path, most);
+  } catch (const std::system_error& error) {
+    fail(error.code().message());
   }
-  return bytes;
 }
 
 Inputs::Inputs(const fs::path& config) : base_(resolve(fs::current_path() / config).parent_path()) {}
@@ -107,7 +98,7 @@ InputFile Inputs::examine(const std::string& written) const {
     const std::string start = read_start(path, npy ? kLongestNpyHeader : 1);
     if (npy) file.npy = parse_npy_header(start, file.bytes);
     return file;
-  } catch (const Problem& problem) {
+  } catch (const InputError& problem) {
     fail(fmt::format("cannot use {}: {}", quote(written), problem.what()));
   }
 }

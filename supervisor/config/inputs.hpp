@@ -11,7 +11,7 @@
 
 #include "ipc/module.hpp"
 #include "supervisor/config/npy.hpp"
-#include "supervisor/config/surroundings.hpp"
+#include "supervisor/config/plan_context.hpp"
 #include "support/hash.hpp"
 
 namespace bulkhead::config {
@@ -22,14 +22,14 @@ struct InputFile {
   std::optional<NpyHeader> npy;
 };
 
-/// Paths are taken as the config writes them. Every call throws Problem for a path that is not fit for use.
+/// Paths are taken as the config writes them. Every call throws InputError for a path that is not fit for use.
 class Inputs {
  public:
   explicit Inputs(const std::filesystem::path& config);
-  explicit Inputs(Surroundings& around) : around_(&around), base_(around.folder()) {}
+  explicit Inputs(PlanContext& context) : context_(&context), base_(context.folder()) {}
 
   /// Null for a config file.
-  [[nodiscard]] Surroundings* around() const { return around_; }
+  [[nodiscard]] PlanContext* context() const { return context_; }
 
   /// The config's own folder, absolute.
   [[nodiscard]] const std::string& base() const { return base_; }
@@ -52,7 +52,7 @@ class Inputs {
  private:
   [[nodiscard]] InputFile examine(const std::string& written) const;
 
-  Surroundings* around_ = nullptr;
+  PlanContext* context_ = nullptr;
   std::string base_;
   std::unordered_map<std::string, InputFile> files_;
   std::unordered_map<std::string, std::string> folders_;
@@ -62,7 +62,7 @@ class Inputs {
   std::vector<ipc::ModuleSpec> sources_;
 };
 
-/// At most `most` bytes from the start of a file or a pipe. Throws Problem with the system's reason.
+/// At most `most` bytes from the start of a file or a pipe. Throws InputError with the system's reason.
 std::string read_start(const std::filesystem::path& path, std::size_t most);
 
 }  // namespace bulkhead::config

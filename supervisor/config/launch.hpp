@@ -1,13 +1,13 @@
 // The shape and the arguments of one step.
 #pragma once
 
-#include "supervisor/config/entry.hpp"
+#include "supervisor/config/job_entry.hpp"
 #include "supervisor/config/scope.hpp"
 #include "supervisor/config/slots.hpp"
 
 namespace bulkhead::config {
 
-/// Completes a step that ModuleReader began. Throws Problem or Unplaced.
+/// Completes a step that ModuleReader began. Throws InputError or EntryNotPlaced.
 void read_launch(ipc::Step& step, const Keys& keys, const ipc::ModuleSpec& module, Scope& scope, Slots& slots);
 
 }  // namespace bulkhead::config

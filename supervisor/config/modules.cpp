@@ -6,7 +6,7 @@
 
 #include "ipc/wire.hpp"
 #include "supervisor/config/fields.hpp"
-#include "supervisor/config/unicode.hpp"
+#include "supervisor/config/syntax/text.hpp"
 
 namespace bulkhead::config {
 namespace {
@@ -183,8 +183,8 @@ std::vector<std::string> ModuleReader::read_words(const Node* node, std::string_
 
 std::shared_ptr<const Module> ModuleReader::share(Module module) {
   std::string identity = ipc::encode(module.spec);
-  if (inputs_.around() != nullptr) {
-    Revision revision = inputs_.around()->revision_of(module.spec);
+  if (inputs_.context() != nullptr) {
+    Revision revision = inputs_.context()->revision_of(module.spec);
     ipc::Encoder(identity).put(revision.digest);
     module.is_current = std::move(revision.is_current);
   }

@@ -6,10 +6,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "supervisor/config/entry.hpp"
 #include "supervisor/config/inputs.hpp"
-#include "supervisor/config/job.hpp"
+#include "supervisor/config/job_entry.hpp"
 #include "supervisor/config/scope.hpp"
+#include "supervisor/model/job.hpp"
 
 namespace bulkhead::config {
 
@@ -22,7 +22,7 @@ class ModuleReader {
  public:
   ModuleReader(Scope& scope, Inputs& inputs) : scope_(scope), inputs_(inputs) {}
 
-  /// Throws Problem.
+  /// Throws InputError.
   Program read(std::span<const Keys> launches);
 
  private:

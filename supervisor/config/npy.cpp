@@ -8,7 +8,7 @@
 #include <charconv>
 
 #include "supervisor/config/fields.hpp"
-#include "supervisor/config/unicode.hpp"
+#include "supervisor/config/syntax/text.hpp"
 #include "support/units.hpp"
 
 namespace bulkhead::config {

@@ -17,7 +17,7 @@ inline constexpr std::size_t kMostDimensions = 64;
 /// No header that is accepted reaches further into its file.
 inline constexpr std::size_t kLongestNpyHeader = std::size_t{128} << 10;
 
-/// Throws Problem if so many elements of `type` would pass 2^56 bytes.
+/// Throws InputError if so many elements of `type` would pass 2^56 bytes.
 std::uint64_t element_count(const Shape& shape, ipc::Type type);
 
 struct NpyHeader {
@@ -28,7 +28,7 @@ struct NpyHeader {
   std::uint64_t data_offset = 0;
 };
 
-/// Reads the first bytes of a file that is `file_bytes` long, and checks that its data is all there. Throws Problem.
+/// Reads the first bytes of a file that is `file_bytes` long, and checks that its data is all there. Throws InputError.
 NpyHeader parse_npy_header(std::string_view start, std::uint64_t file_bytes);
 
 /// Version 1.0, C order. NumPy has no bf16, so its bits are labelled `uint16`.

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "supervisor/config/survey.hpp"
-#include "supervisor/config/unicode.hpp"
+#include "supervisor/config/plan_index.hpp"
+#include "supervisor/config/syntax/text.hpp"
 
 namespace bulkhead::config {
 namespace {
@@ -19,11 +19,11 @@ ConfigError error_at(const std::filesystem::path& config, Location where, std::s
 
 struct Plan::State {
   State(const std::filesystem::path& path, const std::vector<std::string>& assignments)
-      : config(path), document(path, assignments), survey(survey_jobs(document, catalog, expander)) {
+      : config(path), document(path, assignments), survey(index_plan(document, catalog, expander)) {
     inherited.check();
   }
-  State(const Node& root, Surroundings& around)
-      : document(root, around), survey(survey_jobs(document, catalog, expander)) {
+  State(const Node& root, PlanContext& context)
+      : document(root, context), survey(index_plan(document, catalog, expander)) {
     inherited.check();
   }
 
@@ -41,21 +41,21 @@ struct Plan::State {
   std::filesystem::path config;
   Document document;
   InheritedNames inherited;
-  Catalog catalog{document.entries, [this](Instance instance) { return outputs_of(instance); }};
+  JobCatalog catalog{document.entries, [this](Instance instance) { return outputs_of(instance); }};
   Expander expander{document, catalog, inherited};
   Expander producers{document, catalog, inherited};  ///< Looks at other jobs while `expander` is in the middle of one.
-  Survey survey;
+  PlanIndex survey;
 };
 
 Plan::Plan(const std::filesystem::path& config, const std::vector<std::string>& assignments) {
   try {
     state_ = std::make_unique<State>(config, assignments);
-  } catch (const Problem& problem) {
+  } catch (const InputError& problem) {
     throw error_at(config, problem.where.value_or(Location{}), problem.what());
   }
 }
 
-Plan::Plan(const Node& root, Surroundings& around) : state_(std::make_unique<State>(root, around)) {}
+Plan::Plan(const Node& root, PlanContext& context) : state_(std::make_unique<State>(root, context)) {}
 
 Plan::~Plan() = default;
 
@@ -63,13 +63,9 @@ const Settings& Plan::settings() const { return state_->document.settings; }
 
 JobIndex Plan::size() const { return state_->survey.size; }
 
-Job Plan::job(JobIndex index) {
-  Job job = identity(index);
-  job.work = state_->expander.work();
-  return job;
-}
+Job Plan::job(JobIndex index) { return {identity(index), state_->expander.work()}; }
 
-Job Plan::identity(JobIndex index) {
+JobIdentity Plan::identity(JobIndex index) {
   const Instance instance = state_->instance_at(index);
   Expander& expander = state_->expander;
   expander.seek(instance);
@@ -90,10 +86,10 @@ std::span<const Use> Plan::uses_of(JobIndex producer) const {
 }
 
 void Plan::require_lanes(std::uint32_t count) const {
-  const std::optional<Survey::Pin>& pin = state_->survey.highest_pin;
+  const std::optional<PlanIndex::Pin>& pin = state_->survey.highest_pin;
   if (!pin || pin->lane < count) return;
   const std::string cause = fmt::format("there is no lane {}: the run has {}, numbered from 0", pin->lane, count);
-  if (state_->document.inputs.around() != nullptr) fail(pin->where, cause);
+  if (state_->document.inputs.context() != nullptr) fail(pin->where, cause);
   throw error_at(state_->config, pin->where, cause + "; raise 'lanes'");
 }
 

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "supervisor/config/job.hpp"
+#include "supervisor/model/job.hpp"
 
 namespace bulkhead::config {
 
@@ -45,15 +45,15 @@ struct Use {
 
 struct Node;
 struct Output;
-class Surroundings;
+class PlanContext;
 
 class Plan {
  public:
   /// Validates every job. `assignments` are `K=V` texts that replace variables. Throws ConfigError.
   Plan(const std::filesystem::path& config, const std::vector<std::string>& assignments);
   /// A line of a server's client, whose jobs are numbered from `around.first_job()`. Both arguments must outlive it.
-  /// Throws Problem.
-  Plan(const Node& root, Surroundings& around);
+  /// Throws InputError.
+  Plan(const Node& root, PlanContext& context);
   ~Plan();
 
   [[nodiscard]] const Settings& settings() const;
@@ -61,16 +61,15 @@ class Plan {
 
   /// Neither throws nor touches a file. Quickest in ascending order.
   Job job(JobIndex index);
-  /// As `job`, without `work`.
-  Job identity(JobIndex index);
+  JobIdentity identity(JobIndex index);
   std::vector<Output> outputs(JobIndex index);
 
   /// Every `JOB.BUFFER` of the plan, ordered by producer and then by consumer.
   [[nodiscard]] std::span<const Use> uses() const;
   [[nodiscard]] std::span<const Use> uses_of(JobIndex producer) const;
 
-  /// Throws ConfigError (for a line, Problem), at the key, if a job is pinned to a lane that a run with so many lanes
-  /// lacks.
+  /// Throws ConfigError (for a line, InputError), at the key, if a job is pinned to a lane that a run with so many
+  /// lanes lacks.
   void require_lanes(std::uint32_t count) const;
 
   /// Of the config file's bytes.

@@ -6,8 +6,8 @@
 #include <bit>
 #include <charconv>
 
-#include "supervisor/config/tokens.hpp"
-#include "supervisor/config/unicode.hpp"
+#include "supervisor/config/expressions/tokens.hpp"
+#include "supervisor/config/syntax/text.hpp"
 
 namespace bulkhead::config {
 namespace {
@@ -186,7 +186,7 @@ std::string Scope::why_text(const std::string& text) const {
     for (const std::string& name : parse_expression(text).names) {
       if (!defines(name)) return ": " + unknown_variable(name);
     }
-  } catch (const Problem& problem) {
+  } catch (const InputError& problem) {
     return std::string(": ") + problem.what();
   }
   return ": a variable with a $ or quotes in it is text, so name variables without them";

@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "supervisor/config/expression.hpp"
-#include "supervisor/config/node.hpp"
+#include "supervisor/config/expressions/expression.hpp"
 #include "supervisor/config/sweep.hpp"
+#include "supervisor/config/syntax/node.hpp"
 
 namespace bulkhead::config {
 
@@ -34,11 +34,11 @@ class Scope {
  public:
   explicit Scope(const Overrides& overrides) : overrides_(overrides) {}
 
-  /// Turns to another job's variables, at the first combination of its sweep, which must outlive the visit.
+  /// FairShareQueue to another job's variables, at the first combination of its sweep, which must outlive the visit.
   void enter(const Layers& vars, const Sweep& sweep);
   void seek(std::uint32_t combination);
 
-  /// A node that must be an expression, or a list of them. All of these throw Problem.
+  /// A node that must be an expression, or a list of them. All of these throw InputError.
   Datum evaluate(const Node& node);
   /// A node read as a variable is: an expression if it is one over known variables, and otherwise text.
   Datum interpret(const Node& node);

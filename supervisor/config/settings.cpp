@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "supervisor/config/fields.hpp"
-#include "supervisor/config/unicode.hpp"
+#include "supervisor/config/syntax/text.hpp"
 
 namespace bulkhead::config {
 namespace {

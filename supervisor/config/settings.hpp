@@ -6,7 +6,7 @@
 
 namespace bulkhead::config {
 
-/// Throws Problem.
+/// Throws InputError.
 Settings read_settings(const Node& root, Scope& scope);
 
 }  // namespace bulkhead::config

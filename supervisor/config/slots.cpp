@@ -86,7 +86,7 @@ std::uint32_t Slots::add(Role role, const std::string& name, const Buffer& buffe
   ipc::Slot slot{name, role, buffer.type, buffer.count};
   if (role != Role::in) {
     slot.mapped = buffer.mapped;
-    const auto* value = std::get_if<std::shared_ptr<const Value>>(&buffer.source);
+    const auto* value = std::get_if<std::shared_ptr<const BufferValue>>(&buffer.source);
     if (value != nullptr && (*value)->fill.kind == ipc::Fill::Kind::constant) {
       slot.start = Start::constant;
       slot.constant = (*value)->fill.constant;
@@ -94,7 +94,7 @@ std::uint32_t Slots::add(Role role, const std::string& name, const Buffer& buffe
       slot.start = Start::poison;
     }
   }
-  work_.sources.push_back(slot.start == Start::source ? buffer.source : Source());
+  work_.sources.push_back(slot.start == Start::source ? buffer.source : BufferSource());
   work_.recipe.slots.push_back(std::move(slot));
   return static_cast<std::uint32_t>(work_.sources.size() - 1);
 }

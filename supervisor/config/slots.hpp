@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "supervisor/config/buffer_finder.hpp"
-#include "supervisor/config/job.hpp"
+#include "supervisor/model/job.hpp"
 
 namespace bulkhead::config {
 
@@ -18,7 +18,7 @@ class Slots {
   /// Buffers that are the job's own by now are what later steps mean by their names.
   void begin_step(ipc::EntryKind kind);
 
-  /// The slot for an argument or a symbol of the current step. Throws Problem or Unplaced.
+  /// The slot for an argument or a symbol of the current step. Throws InputError or EntryNotPlaced.
   std::uint32_t bind(ipc::Role role, const std::string& name, Location where);
 
   /// The slot that holds what an output is compared with.

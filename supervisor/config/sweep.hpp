@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "supervisor/config/datum.hpp"
+#include "supervisor/config/expressions/datum.hpp"
 
 namespace bulkhead::config {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "supervisor/config/arithmetic.hpp"
-#include "supervisor/config/tokens.hpp"
-#include "supervisor/config/unicode.hpp"
+#include "supervisor/config/expressions/arithmetic.hpp"
+#include "supervisor/config/expressions/tokens.hpp"
+#include "supervisor/config/syntax/text.hpp"
 
 namespace bulkhead::config {
 namespace {
@@ -60,7 +60,7 @@ void keep_rows(Axis& axis, const Keep& keep) {
 
 class SweepReader {
  public:
-  SweepReader(const Entry& entry, const Overrides& overrides, Inputs& inputs, Scope& scope)
+  SweepReader(const JobEntry& entry, const Overrides& overrides, Inputs& inputs, Scope& scope)
       : entry_(entry), overrides_(overrides), inputs_(inputs), scope_(scope) {}
 
   Sweep read() && {
@@ -184,7 +184,7 @@ class SweepReader {
     const bool wild = source.text.find_first_of("*?") != std::string::npos;
     try {
       scope_.remember(text, [&] { return scope_.text(source); });
-    } catch (const Problem&) {
+    } catch (const InputError&) {
       // The first combination may be one that `where` drops. A real mistake is found again, with its job.
       if (wild) throw;
       return std::nullopt;
@@ -208,7 +208,7 @@ class SweepReader {
     return axis;
   }
 
-  const Entry& entry_;
+  const JobEntry& entry_;
   const Overrides& overrides_;
   Inputs& inputs_;
   Scope& scope_;
@@ -218,7 +218,7 @@ class SweepReader {
 
 }  // namespace
 
-Sweep read_sweep(const Entry& entry, const Overrides& overrides, Inputs& inputs, Scope& scope) {
+Sweep read_sweep(const JobEntry& entry, const Overrides& overrides, Inputs& inputs, Scope& scope) {
   return SweepReader(entry, overrides, inputs, scope).read();
 }
 

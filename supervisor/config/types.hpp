@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ipc/element.hpp"
-#include "supervisor/config/datum.hpp"
+#include "supervisor/config/expressions/datum.hpp"
 
 namespace bulkhead::config {
 
@@ -22,7 +22,7 @@ struct IntegerRange {
 /// Of an integer type, or of `bool`.
 IntegerRange range_of(ipc::Type type);
 
-/// Floats are rounded to the nearest, ties to even. Throws Problem for what the type cannot hold.
+/// Floats are rounded to the nearest, ties to even. Throws InputError for what the type cannot hold.
 ipc::Bits encode_element(ipc::Type type, const Datum& value);
 
 void append_element(std::string& bytes, ipc::Type type, ipc::Bits bits);

@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "supervisor/metrics/server.hpp"
+#include "supervisor/metrics/http_server.hpp"
 #include "support/text.hpp"
 
 namespace bulkhead::metrics {

@@ -36,10 +36,10 @@ class Page {
   }
 
   /// Every cause is there from the start, so that `increase()` sees the first of each.
-  void by_cause(const std::map<records::Cause, std::uint64_t>& counts) {
-    for (std::size_t index = 0; index < records::kCauseNames.size(); ++index) {
-      const auto cause = static_cast<records::Cause>(index);
-      labelled("cause", records::name_of(cause), counts.contains(cause) ? counts.at(cause) : 0);
+  void by_cause(const std::map<DeathCause, std::uint64_t>& counts) {
+    for (std::size_t index = 0; index < kCauseNames.size(); ++index) {
+      const auto cause = static_cast<DeathCause>(index);
+      labelled("cause", name_of(cause), counts.contains(cause) ? counts.at(cause) : 0);
     }
   }
 
@@ -64,25 +64,25 @@ class Page {
 
 }  // namespace
 
-void Metrics::note(const records::Event& event) {
+void Metrics::note(const Event& event) {
   const std::lock_guard lock(mutex_);
-  if (const auto* died = std::get_if<records::WorkerDied>(&event)) note_death(*died);
-  if (const auto* restarted = std::get_if<records::LaneRestarted>(&event)) note_restart(*restarted);
-  if (std::holds_alternative<records::JobRetried>(event)) ++tallies_.retries;
-  if (std::holds_alternative<records::DeviceSuspended>(event)) ++tallies_.suspensions;
-  if (std::holds_alternative<records::DeviceRestored>(event)) ++tallies_.restorations;
+  if (const auto* died = std::get_if<WorkerDied>(&event)) note_death(*died);
+  if (const auto* restarted = std::get_if<LaneRestarted>(&event)) note_restart(*restarted);
+  if (std::holds_alternative<JobRetried>(event)) ++tallies_.retries;
+  if (std::holds_alternative<DeviceSuspended>(event)) ++tallies_.suspensions;
+  if (std::holds_alternative<DeviceRestored>(event)) ++tallies_.restorations;
 }
 
-void Metrics::note_death(const records::WorkerDied& died) {
+void Metrics::note_death(const WorkerDied& died) {
   ++tallies_.deaths[died.cause];
   // A replacement that fails to start is not why the lane needs one.
   if (died.lane) awaiting_restart_.try_emplace(*died.lane, died.cause);
 }
 
-void Metrics::note_restart(const records::LaneRestarted& restarted) {
+void Metrics::note_restart(const LaneRestarted& restarted) {
   // Only the suspension of its device takes a lane's worker without a death being told.
   const auto death = awaiting_restart_.extract(restarted.lane);
-  ++tallies_.restarts[death ? death.mapped() : records::Cause::device];
+  ++tallies_.restarts[death ? death.mapped() : DeathCause::device];
   const double seconds = restarted.recovery_ms / 1000;
   ++tallies_.recoveries[std::ranges::lower_bound(kRecoveryBoundsSeconds, seconds) - kRecoveryBoundsSeconds.begin()];
   tallies_.recovery_seconds += seconds;
@@ -103,7 +103,7 @@ std::string Metrics::text() const {
   Page page;
   page.family("jobs_total", "counter", "Jobs that have finished, by status.");
   for (std::size_t index = 0; index < jobs_.size(); ++index) {
-    page.labelled("status", config::kStatusNames[index], jobs_[index].load());
+    page.labelled("status", kStatusNames[index], jobs_[index].load());
   }
   page.single("jobs_planned", "gauge", "Jobs in the run, finished or not.", jobs_total_);
   page.single("retries_total", "counter", "Attempts that were made again.", now.retries);

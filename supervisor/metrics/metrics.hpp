@@ -8,17 +8,17 @@
 #include <mutex>
 #include <string>
 
-#include "supervisor/config/status.hpp"
-#include "supervisor/records/event.hpp"
+#include "supervisor/model/event.hpp"
+#include "supervisor/model/status.hpp"
 
 namespace bulkhead::metrics {
 
 /// Fed by one thread, and read by any.
 class Metrics {
  public:
-  void count(config::Status status) { add_one(jobs_[static_cast<std::size_t>(status)]); }
+  void count(Status status) { add_one(jobs_[static_cast<std::size_t>(status)]); }
   /// Counts no Xid: those go through `count_xid`.
-  void note(const records::Event& event);
+  void note(const Event& event);
   void count_xid(int xid);
   /// `lanes_working` counts the lanes that can work: those on a device in use, even while they change workers.
   void set_gauges(std::uint32_t lanes_working, std::uint32_t lanes, std::uint32_t spares_ready,
@@ -40,8 +40,8 @@ class Metrics {
 
   /// What changes seldom, and must be read as one.
   struct Tallies {
-    std::map<records::Cause, std::uint64_t> restarts;
-    std::map<records::Cause, std::uint64_t> deaths;
+    std::map<DeathCause, std::uint64_t> restarts;
+    std::map<DeathCause, std::uint64_t> deaths;
     std::map<int, std::uint64_t> xids;
     std::array<std::uint64_t, kRecoveryBoundsSeconds.size() + 1> recoveries{};  ///< By bucket.
     double recovery_seconds = 0;
@@ -55,11 +55,11 @@ class Metrics {
     number.store(number.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   }
 
-  void note_death(const records::WorkerDied& died);
-  void note_restart(const records::LaneRestarted& restarted);
+  void note_death(const WorkerDied& died);
+  void note_restart(const LaneRestarted& restarted);
   [[nodiscard]] Tallies tallies() const;
 
-  std::array<Number, config::kStatusNames.size()> jobs_{};
+  std::array<Number, kStatusNames.size()> jobs_{};
   Number lanes_working_ = 0;
   Number lanes_ = 0;
   Number spares_ready_ = 0;
@@ -67,7 +67,7 @@ class Metrics {
 
   mutable std::mutex mutex_;
   Tallies tallies_;
-  std::map<std::uint32_t, records::Cause> awaiting_restart_;  ///< By lane.
+  std::map<std::uint32_t, DeathCause> awaiting_restart_;  ///< By lane.
 };
 
 }  // namespace bulkhead::metrics

@@ -1,2 +1,1 @@
-bulkhead_part(processes USES ipc support buffers)
-target_compile_definitions(processes PRIVATE BOOST_PROCESS_USE_STD_FS)
+bulkhead_part(processes USES ipc model os scheduling support Boost::headers)

@@ -1,13 +1,12 @@
 #include "supervisor/processes/compilers.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <csignal>
-#include <random>
 
 #include "ipc/wire.hpp"
+#include "support/os/files.hpp"
 
 namespace bulkhead::processes {
 namespace {
@@ -19,14 +18,13 @@ constexpr const char* kSourceChanged =
     "its source or a header was rewritten before it had been compiled; give each version its own file, or use `code`";
 
 /// One more than the cores, so that runaway compiles on every core still leave a way through.
-std::size_t slot_count() { return 1 + usable_cores(); }
+std::size_t slot_count() { return 1 + os::usable_cores(); }
 
 /// Only a name: the folder is made if the real cache turns out to be unwritable.
 std::filesystem::path name_fallback_cache() {
   std::error_code error;
   const std::filesystem::path temporary = std::filesystem::temp_directory_path(error);
-  std::random_device random;
-  return (error ? "/tmp" : temporary) / fmt::format("bulkhead-cache-{:08x}{:08x}", random(), random());
+  return (error ? "/tmp" : temporary) / ("bulkhead-cache-" + os::random_name());
 }
 
 ipc::CompileAnswer failure(std::string name, std::string message) {
@@ -34,9 +32,9 @@ ipc::CompileAnswer failure(std::string name, std::string message) {
 }
 
 ipc::CompileAnswer read_answer(int status, int file) {
-  if (status != 0) return failure("COMPILER_CRASHED", "the compiler ended with " + status_text(status));
+  if (status != 0) return failure("COMPILER_CRASHED", "the compiler ended with " + os::status_text(status));
   try {
-    return ipc::decode<ipc::CompileAnswer>(ipc::read_whole(file));
+    return ipc::decode<ipc::CompileAnswer>(os::read_whole(file));
   } catch (const ipc::ProtocolError& error) {
     return failure("COMPILER_CRASHED", fmt::format("the compiler's answer is damaged: {}", error.what()));
   }
@@ -44,9 +42,10 @@ ipc::CompileAnswer read_answer(int status, int file) {
 
 }  // namespace
 
-Compilers::Compilers(Reactor& reactor)
+Compilers::Compilers(Reactor& reactor, os::Environment environment)
     : reactor_(reactor),
-      program_(sibling_program("bulkhead-compile")),
+      environment_(std::move(environment)),
+      program_(os::sibling_program("bulkhead-compile")),
       fallback_cache_(name_fallback_cache()),
       slots_(slot_count()) {}
 
@@ -55,12 +54,12 @@ Compilers::~Compilers() {
   std::filesystem::remove_all(fallback_cache_, ignored);
 }
 
-void Compilers::request(ipc::ModuleId id, std::shared_ptr<const config::Module> module,
-                        std::uint32_t compute_capability, config::Owner owner) {
+void Compilers::request(ipc::ModuleId id, std::shared_ptr<const Module> module, std::uint32_t compute_capability,
+                        Owner owner) {
   waiting_[owner].push_back({id, std::move(module), compute_capability});
 }
 
-std::vector<Compilers::Answered> Compilers::poll(ipc::Clock::time_point now) {
+std::vector<Compilers::Answered> Compilers::poll(os::Clock::time_point now) {
   std::vector<Answered> answered;
   std::erase_if(running_, [&](const Running& running) {
     const std::optional<int> status = running.child.status();
@@ -80,7 +79,7 @@ std::vector<Compilers::Answered> Compilers::poll(ipc::Clock::time_point now) {
     }
     return true;
   });
-  while (const std::optional<config::Owner> owner = next_owner()) {
+  while (const std::optional<Owner> owner = next_owner()) {
     std::deque<Request>& requests = waiting_.at(*owner);
     start(requests.front(), *owner, now);
     requests.pop_front();
@@ -90,23 +89,24 @@ std::vector<Compilers::Answered> Compilers::poll(ipc::Clock::time_point now) {
 }
 
 /// The one with the fewest running. With none, it needs no free slot, so another's runaway compiles cannot hold it up.
-std::optional<config::Owner> Compilers::next_owner() const {
+std::optional<Owner> Compilers::next_owner() const {
   if (waiting_.empty() || running_.size() >= 2 * slots_) return std::nullopt;
   const auto running = [this](const auto& entry) { return std::ranges::count(running_, entry.first, &Running::owner); };
   const auto least = std::ranges::min_element(waiting_, {}, running);
   return running_.size() < slots_ || running(*least) == 0 ? std::optional(least->first) : std::nullopt;
 }
 
-void Compilers::start(const Request& request, config::Owner owner, ipc::Clock::time_point now) {
-  const config::Module& module = *request.module;
+void Compilers::start(const Request& request, Owner owner, os::Clock::time_point now) {
+  const Module& module = *request.module;
   const auto timeout_ms =
       static_cast<std::uint64_t>(std::chrono::ceil<std::chrono::milliseconds>(module.compile_timeout).count());
-  const ipc::Descriptor question = ipc::make_memory_file(
+  const os::Descriptor question = os::make_memory_file(
       "bulkhead-request",
       ipc::encode(ipc::CompileRequest{module.spec, request.compute_capability, timeout_ms, fallback_cache_}));
-  ipc::Descriptor answer = ipc::checked(::memfd_create("bulkhead-answer", MFD_CLOEXEC), "cannot create shared memory");
+  os::Descriptor answer = os::make_memory_file("bulkhead-answer");
   static_assert(ipc::kCompileRequestFd == 3 && ipc::kCompileAnswerFd == 4);
-  Child child = reactor_.spawn({program_}, {-1, -1, -1, question.get(), answer.get()});
+  Child child = reactor_.spawn(
+      {{program_}, {os::kDevNull, os::kDevNull, os::kDevNull, question.get(), answer.get()}, environment_});
   running_.push_back({request, std::move(answer), std::move(child), now + module.compile_timeout + kBackstop, owner});
 }
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "ipc/messages.hpp"
-#include "supervisor/config/job.hpp"
+#include "supervisor/model/job.hpp"
 #include "supervisor/processes/reactor.hpp"
 
 namespace bulkhead::processes {
@@ -21,14 +21,15 @@ class Compilers {
     ipc::CompileAnswer answer;
   };
 
-  explicit Compilers(Reactor& reactor);
+  /// `environment` is laid over this process's own, for the compilers.
+  explicit Compilers(Reactor& reactor, os::Environment environment = {});
   Compilers(const Compilers&) = delete;
   ~Compilers();
 
-  void request(ipc::ModuleId id, std::shared_ptr<const config::Module> module, std::uint32_t compute_capability,
-               config::Owner owner = 0);
+  void request(ipc::ModuleId id, std::shared_ptr<const Module> module, std::uint32_t compute_capability,
+               Owner owner = 0);
   /// Collects those that have ended, and starts others.
-  std::vector<Answered> poll(ipc::Clock::time_point now);
+  std::vector<Answered> poll(os::Clock::time_point now);
   [[nodiscard]] bool can_start() const { return next_owner().has_value(); }
 
   /// Asks the running ones to clean up and go.
@@ -39,27 +40,28 @@ class Compilers {
  private:
   struct Request {
     ipc::ModuleId id{};
-    std::shared_ptr<const config::Module> module;
+    std::shared_ptr<const Module> module;
     std::uint32_t compute_capability = 0;
     bool repeated = false;
   };
   struct Running {
     Request request;
-    ipc::Descriptor answer;
+    os::Descriptor answer;
     Child child;
-    ipc::Clock::time_point backstop;
-    config::Owner owner = 0;
+    os::Clock::time_point backstop;
+    Owner owner = 0;
   };
 
   /// Whose request may start now.
-  [[nodiscard]] std::optional<config::Owner> next_owner() const;
-  void start(const Request& request, config::Owner owner, ipc::Clock::time_point now);
+  [[nodiscard]] std::optional<Owner> next_owner() const;
+  void start(const Request& request, Owner owner, os::Clock::time_point now);
 
   Reactor& reactor_;
+  os::Environment environment_;
   std::string program_;
   std::filesystem::path fallback_cache_;
   std::size_t slots_;
-  std::map<config::Owner, std::deque<Request>> waiting_;  ///< None is empty.
+  std::map<Owner, std::deque<Request>> waiting_;  ///< None is empty.
   std::list<Running> running_;
 };
 

@@ -3,11 +3,10 @@
 
 #include <memory>
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "ipc/board.hpp"
-#include "ipc/descriptor.hpp"
+#include "support/os/clock.hpp"
+#include "support/os/descriptor.hpp"
+#include "support/os/spawn.hpp"
 
 namespace bulkhead::processes {
 
@@ -37,14 +36,13 @@ class Reactor {
   Reactor();
   ~Reactor();
 
-  /// `command[0]` is a path. The child's descriptor `i` is `descriptors[i]`, or /dev/null for -1, and it has no others.
-  /// Call it on the main thread, whose end is what kills the child. Throws std::system_error.
-  Child spawn(const std::vector<std::string>& command, const std::vector<int>& descriptors);
+  /// Starts a child in a process group of its own. Call it on the main thread. Throws std::system_error.
+  Child spawn(os::Command command);
 
   /// From now on, `wait` also returns while this descriptor can be read. One at most.
   void watch(int fd);
   /// Until a child ends or stops, the bell rings, a signal comes, or it is `deadline`.
-  void wait(ipc::Clock::time_point deadline);
+  void wait(os::Clock::time_point deadline);
   /// Workers and other threads ring it.
   [[nodiscard]] int bell() const;
 
@@ -58,14 +56,5 @@ class Reactor {
   struct State;
   std::unique_ptr<State> state_;
 };
-
-/// One of the programs that are installed beside this one. Throws if it is missing.
-std::string sibling_program(const std::string& name);
-
-/// How many cores this process may run on.
-std::size_t usable_cores();
-
-/// "SIGKILL" or "exit status 3".
-std::string status_text(int status);
 
 }  // namespace bulkhead::processes

@@ -9,17 +9,17 @@
 namespace bulkhead::processes {
 namespace {
 
-std::vector<ipc::Descriptor> only(ipc::Descriptor descriptor) {
-  std::vector<ipc::Descriptor> descriptors;
+std::vector<os::Descriptor> only(os::Descriptor descriptor) {
+  std::vector<os::Descriptor> descriptors;
   descriptors.push_back(std::move(descriptor));
   return descriptors;
 }
 
 }  // namespace
 
-void WorkerProcess::share(const buffers::Item& item) {
+void WorkerProcess::share(const scheduling::SharedBuffer& item) {
   if (!buffers_.insert(item.id).second) return;
-  send(ipc::ShareBuffer{item.id, item.bytes()}, only(ipc::duplicate(item.copies[device_].handle->get())));
+  send(ipc::ShareBuffer{item.id, item.bytes()}, only(os::duplicate(item.copies[device_].handle->get())));
 }
 
 void WorkerProcess::define(const scheduling::Compiled& module) {
@@ -30,13 +30,13 @@ void WorkerProcess::add_task(Sent sent) {
   tasks_.push_back(std::move(sent));
   if (tasks_.size() > 1) return;
   // An idle worker gets its first task at once, while the rest of its queue is still being put together.
-  read_at_ = ipc::Clock::now();
+  read_at_ = os::Clock::now();
   flush();
 }
 
 void WorkerProcess::run_job(const scheduling::Order& order) {
   run_job_.sources.clear();
-  for (const buffers::Item* item : order.sources) {
+  for (const scheduling::SharedBuffer* item : order.sources) {
     if (item != nullptr) share(*item);
     run_job_.sources.push_back(item != nullptr ? item->id : ipc::BufferId{});
   }
@@ -52,35 +52,35 @@ void WorkerProcess::run_job(const scheduling::Order& order) {
   last_work_ = order.work;
 
   Sent sent{order.work, run_job_.keep, false, order.alone};
-  std::vector<ipc::Descriptor> files;
+  std::vector<os::Descriptor> files;
   if (std::ranges::any_of(order.work->recipe.slots, &ipc::Slot::mapped)) {
-    sent.remote = std::make_unique<Remote>(order.work, files);
+    sent.controls = std::make_unique<MappedControls>(order.work, files);
   }
-  for (const config::SharedFile& file : order.work->delivery_files) files.push_back(ipc::duplicate(file->get()));
+  for (const SharedFile& file : order.work->delivery_files) files.push_back(os::duplicate(file->get()));
   send(run_job_, std::move(files));
   add_task(std::move(sent));
 }
 
-void WorkerProcess::build(const buffers::Item& item) {
+void WorkerProcess::build(const scheduling::SharedBuffer& item) {
   ipc::BuildBuffer order{item.type, item.count};
-  ipc::Descriptor data;
+  os::Descriptor data;
   if (!item.value) {
     order.fill.kind = ipc::Fill::Kind::data;
     order.fill.data_bytes = item.bytes();
-    data = ipc::duplicate(item.on_host->get());
+    data = os::duplicate(item.on_host->get());
   } else if (order.fill = item.value->fill; !item.value->file.empty()) {
-    data = ipc::Descriptor(::open(item.value->file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    data = os::Descriptor(::open(item.value->file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     if (!data) order.problem = "cannot open " + item.value->file + ": " + std::strerror(errno);
   } else if (item.value->sent) {
-    data = ipc::duplicate(item.value->sent->get());
+    data = os::duplicate(item.value->sent->get());
   } else if (order.fill.kind == ipc::Fill::Kind::data && order.fill.cuda_handle.empty()) {
-    data = ipc::make_memory_file("bulkhead-values", item.value->bytes);
+    data = os::make_memory_file("bulkhead-values", item.value->bytes);
   }
-  send(order, data ? only(std::move(data)) : std::vector<ipc::Descriptor>{});
+  send(order, data ? only(std::move(data)) : std::vector<os::Descriptor>{});
   add_task({nullptr, {}, true});
 }
 
-void WorkerProcess::download(const buffers::Item& item) {
+void WorkerProcess::download(const scheduling::SharedBuffer& item) {
   share(item);
   send(ipc::DownloadBuffer{item.id});
   add_task({nullptr, {}, true});
@@ -92,7 +92,7 @@ void WorkerProcess::trim() {
 }
 
 void WorkerProcess::warm(const scheduling::Order& order) {
-  for (const buffers::Item* item : order.sources) {
+  for (const scheduling::SharedBuffer* item : order.sources) {
     if (item != nullptr) share(*item);
   }
   // Loading a library of functions runs the user's host code, which has no business in a spare.
@@ -117,7 +117,7 @@ bool WorkerProcess::flush() {
   try {
     if (sender_.flush() && exchange_.worker_asleep.load() != 0) ipc::ring_bell(bell_.get());
   } catch (const ipc::ProtocolError& error) {
-    death_ = {records::Cause::protocol, {}, error.what(), ipc::Clock::now(), child_.pid()};
+    death_ = {DeathCause::protocol, {}, error.what(), os::Clock::now(), child_.pid()};
   }
   return sender_.pending();
 }
@@ -125,7 +125,7 @@ bool WorkerProcess::flush() {
 void WorkerProcess::ask_to_stop() {
   if (tasks_.empty()) return;
   exchange_.board.abandoned = taken_ + 1;
-  if (tasks_.front().remote) tasks_.front().remote->stop();
+  if (tasks_.front().controls) tasks_.front().controls->stop();
 }
 
 }  // namespace bulkhead::processes

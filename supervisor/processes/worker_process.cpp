@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <sys/eventfd.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -14,7 +13,6 @@
 namespace bulkhead::processes {
 namespace {
 
-using records::Cause;
 using scheduling::Death;
 using scheduling::Time;
 
@@ -23,14 +21,14 @@ std::string text_of(const std::array<char, Size>& field) {
   return {field.data(), ::strnlen(field.data(), Size)};
 }
 
-std::optional<Time> time_of(ipc::Clock::rep ticks) {
-  return ticks != 0 ? std::optional(Time(ipc::Clock::duration(ticks))) : std::nullopt;
+std::optional<Time> time_of(os::Clock::rep ticks) {
+  return ticks != 0 ? std::optional(Time(os::Clock::duration(ticks))) : std::nullopt;
 }
 
 Death death_of(const ipc::LastWords& words, ipc::LastWords::Kind kind, Time now) {
   using Kind = ipc::LastWords::Kind;
-  Death death{kind == Kind::fault ? Cause::fault : kind == Kind::outside ? Cause::killed : Cause::crash};
-  if (kind == Kind::spent) death.cause = Cause::device;
+  Death death{kind == Kind::fault ? DeathCause::fault : kind == Kind::outside ? DeathCause::killed : DeathCause::crash};
+  if (kind == Kind::spent) death.cause = DeathCause::device;
   death.error = {text_of(words.name), text_of(words.text)};
   death.detail = death.error.name;
   if (words.code != 0) {
@@ -47,35 +45,29 @@ Death death_of(const ipc::LastWords& words, ipc::LastWords::Kind kind, Time now)
 
 /// A worker catches the signals that its own code can raise, so any other came from outside.
 Death death_of(int status, Time now) {
-  const std::string text = status_text(status);
-  if (WIFSIGNALED(status)) return {Cause::killed, {text, "the worker was killed by " + text}, text, now};
-  return {Cause::crash, {"EXITED", "host code ended the worker with " + text}, text, now};
+  const std::string text = os::status_text(status);
+  if (WIFSIGNALED(status)) return {DeathCause::killed, {text, "the worker was killed by " + text}, text, now};
+  return {DeathCause::crash, {"EXITED", "host code ended the worker with " + text}, text, now};
 }
 
 }  // namespace
-
-WorkerProcess::Sockets::Sockets() {
-  std::array<int, 2> pair{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair.data()) != 0) ipc::throw_errno("cannot make a socket");
-  ours = ipc::Descriptor(pair[0]);
-  theirs = ipc::Descriptor(pair[1]);
-}
 
 static_assert(ipc::kExchangeFd == 3 && ipc::kSocketFd == 4 && ipc::kWorkerBellFd == 5 && ipc::kSupervisorBellFd == 6);
 
 WorkerProcess::WorkerProcess(Reactor& reactor, const std::vector<std::string>& command, std::uint32_t device)
     : device_(device),
-      exchange_file_(ipc::make_memory_file("bulkhead-exchange", sizeof(ipc::Exchange))),
-      memory_(exchange_file_.get(), ipc::Access::read_write),
+      exchange_file_(os::make_memory_file("bulkhead-exchange", sizeof(ipc::Exchange))),
+      memory_(exchange_file_.get(), os::Access::read_write),
       exchange_(*reinterpret_cast<ipc::Exchange*>(memory_.data())),
-      bell_(ipc::checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot make an eventfd")),
-      output_(ipc::make_memory_file("bulkhead-output", ipc::kOutputFileBytes)),
-      sender_(exchange_.commands, sockets_.ours.get()),
-      receiver_(exchange_.reports, sockets_.ours.get()),
-      child_(reactor.spawn(command, {-1, output_.get(), output_.get(), exchange_file_.get(), sockets_.theirs.get(),
-                                     bell_.get(), reactor.bell()})) {
-  exchange_file_ = ipc::Descriptor();
-  sockets_.theirs = ipc::Descriptor();
+      bell_(os::checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot make an eventfd")),
+      output_(os::make_memory_file("bulkhead-output", ipc::kOutputFileBytes)),
+      sender_(exchange_.commands, sockets_.first.get()),
+      receiver_(exchange_.reports, sockets_.first.get()),
+      child_(reactor.spawn({command,
+                            {os::kDevNull, output_.get(), output_.get(), exchange_file_.get(), sockets_.second.get(),
+                             bell_.get(), reactor.bell()}})) {
+  exchange_file_ = os::Descriptor();
+  sockets_.second = os::Descriptor();
 }
 
 void WorkerProcess::kill() {
@@ -88,7 +80,7 @@ void WorkerProcess::kill() {
 void WorkerProcess::read(bool may_have_stopped) {
   if (finished_) return;
   if (!death_) death_ = cause_of_death();
-  if (!death_ && may_have_stopped && child_.stopped()) death_ = {Cause::stopped, {}, "SIGSTOP", ipc::Clock::now()};
+  if (!death_ && may_have_stopped && child_.stopped()) death_ = {DeathCause::stopped, {}, "SIGSTOP", os::Clock::now()};
   try {
     const ipc::TaskNumber mark = exchange_.board.mark.load(std::memory_order_acquire);
     if (mark - taken_ > tasks_.size()) throw ipc::ProtocolError("its progress mark is corrupt");
@@ -97,9 +89,9 @@ void WorkerProcess::read(bool may_have_stopped) {
       check(tasks_[i], exchange_.board.record(taken_ + 1 + i).finding);
     mark_ = mark;
   } catch (const ipc::ProtocolError& error) {
-    death_ = {Cause::protocol, {}, error.what(), ipc::Clock::now()};
+    death_ = {DeathCause::protocol, {}, error.what(), os::Clock::now()};
   }
-  const Time now = ipc::Clock::now();
+  const Time now = os::Clock::now();
   if (mark_ != taken_) share_ = (now - read_at_) / (mark_ - taken_);
   read_at_ = now;
 }
@@ -108,8 +100,8 @@ std::optional<Death> WorkerProcess::cause_of_death() const {
   const std::optional<int> status = child_.status();
   const ipc::LastWords& words = exchange_.board.last_words;
   const ipc::LastWords::Kind kind = words.kind.load(std::memory_order_acquire);
-  if (kind != ipc::LastWords::Kind::none) return death_of(words, kind, ipc::Clock::now());
-  return status ? std::optional(death_of(*status, ipc::Clock::now())) : std::nullopt;
+  if (kind != ipc::LastWords::Kind::none) return death_of(words, kind, os::Clock::now());
+  return status ? std::optional(death_of(*status, os::Clock::now())) : std::nullopt;
 }
 
 void WorkerProcess::accept(ipc::Frame frame) {
@@ -145,7 +137,7 @@ std::optional<Time> WorkerProcess::first_launch() const { return time_of(exchang
 std::optional<scheduling::Completion> WorkerProcess::take_completion() {
   if (finished_ || taken_ == mark_) return std::nullopt;
   Sent& sent = tasks_.front();
-  const scheduling::Duration took = running_since_ ? read_at_ - *std::exchange(running_since_, {}) : share_;
+  const Duration took = running_since_ ? read_at_ - *std::exchange(running_since_, {}) : share_;
   scheduling::Completion completion{exchange_.board.record(++taken_).finding, std::move(sent.report),
                                     std::move(sent.descriptors),
                                     std::chrono::duration<double, std::milli>(took).count(), first_launch()};
@@ -165,10 +157,10 @@ std::optional<scheduling::Progress> WorkerProcess::progress() {
   if (!progress.started) return progress;
 
   // A queued job is running once the mark before it is there. One that runs alone says so itself, for each run.
-  progress.running_since = head.alone ? time_of(board.run_started) : running_since_.value_or(ipc::Clock::now());
+  progress.running_since = head.alone ? time_of(board.run_started) : running_since_.value_or(os::Clock::now());
   if (!running_since_) running_since_ = progress.running_since;
-  if (head.remote && progress.running_since)
-    progress.heartbeat_lost = head.remote->tend(*progress.running_since, read_at_);
+  if (head.controls && progress.running_since)
+    progress.heartbeat_lost = head.controls->tend(*progress.running_since, read_at_);
   return progress;
 }
 
@@ -177,8 +169,8 @@ std::optional<Death> WorkerProcess::take_death() {
   finished_ = true;
   death_->pid = child_.pid();
   death_->output = take_output();
-  if (!ready_ && death_->cause != Cause::killed && death_->cause != Cause::stopped) {
-    death_->cause = Cause::failed_start;
+  if (!ready_ && death_->cause != DeathCause::killed && death_->cause != DeathCause::stopped) {
+    death_->cause = DeathCause::failed_start;
     death_->detail = start_failure_ ? start_failure_->reason
                                     : death_->detail + (death_->output.empty() ? "" : ": " + death_->output);
   }
@@ -188,7 +180,9 @@ std::optional<Death> WorkerProcess::take_death() {
 FaultSite WorkerProcess::fault_site() const {
   const auto& addresses = exchange_.board.record(taken_ + 1).addresses;
   const ipc::LastWords& words = exchange_.board.last_words;
-  return {{addresses.begin(), addresses.end()}, words.has_address != 0 ? std::optional(words.address) : std::nullopt};
+  return {{addresses.begin(), addresses.end()},
+          words.has_address != 0 ? std::optional(words.address) : std::nullopt,
+          tasks_.empty() ? nullptr : tasks_.front().work};
 }
 
 }  // namespace bulkhead::processes

@@ -9,10 +9,10 @@
 
 #include "ipc/channel.hpp"
 #include "ipc/exchange.hpp"
-#include "ipc/shared_memory.hpp"
+#include "supervisor/processes/mapped_controls.hpp"
 #include "supervisor/processes/reactor.hpp"
-#include "supervisor/processes/remote.hpp"
 #include "supervisor/scheduling/ports.hpp"
+#include "support/os/shared_memory.hpp"
 
 namespace bulkhead::processes {
 
@@ -20,6 +20,7 @@ namespace bulkhead::processes {
 struct FaultSite {
   std::vector<std::uint64_t> addresses;  ///< By slot; there may be fewer than slots.
   std::optional<std::uint64_t> address;  ///< Known on the cpu device.
+  std::shared_ptr<const Work> work;      ///< Null if the worker had no job.
 };
 
 class WorkerProcess {
@@ -32,8 +33,8 @@ class WorkerProcess {
 
   // Orders, in worker_orders.cpp. They go at the next `flush`.
   void run_job(const scheduling::Order& order);
-  void build(const buffers::Item& item);
-  void download(const buffers::Item& item);
+  void build(const scheduling::SharedBuffer& item);
+  void download(const scheduling::SharedBuffer& item);
   void trim();
   void warm(const scheduling::Order& order);
   void drop(ipc::BufferId id);
@@ -59,25 +60,19 @@ class WorkerProcess {
 
  private:
   struct Sent {
-    std::shared_ptr<const config::Work> work;  ///< Null unless it is a job.
+    std::shared_ptr<const Work> work;  ///< Null unless it is a job.
     std::vector<std::uint32_t> keep;
     bool makes_buffer = false;
     bool alone = false;
-    std::unique_ptr<Remote> remote;
+    std::unique_ptr<MappedControls> controls;
     ipc::TaskReport report;
-    std::vector<ipc::Descriptor> descriptors;
+    std::vector<os::Descriptor> descriptors;
   };
-  struct Sockets {
-    Sockets();
-    ipc::Descriptor ours;
-    ipc::Descriptor theirs;
-  };
-
   template <class Message>
-  void send(const Message& message, std::vector<ipc::Descriptor> descriptors = {}) {
+  void send(const Message& message, std::vector<os::Descriptor> descriptors = {}) {
     sender_.send<ipc::Command>(message, std::move(descriptors));
   }
-  void share(const buffers::Item& item);
+  void share(const scheduling::SharedBuffer& item);
   void define(const scheduling::Compiled& module);
   void add_task(Sent sent);
 
@@ -87,27 +82,27 @@ class WorkerProcess {
   [[nodiscard]] std::optional<scheduling::Death> cause_of_death() const;
 
   std::uint32_t device_;
-  ipc::Descriptor exchange_file_;
-  ipc::SharedMemory memory_;
+  os::Descriptor exchange_file_;
+  os::SharedMemory memory_;
   ipc::Exchange& exchange_;
-  Sockets sockets_;
-  ipc::Descriptor bell_;
-  ipc::Descriptor output_;
+  std::pair<os::Descriptor, os::Descriptor> sockets_ = os::make_socket_pair();  ///< Ours, and the worker's.
+  os::Descriptor bell_;
+  os::Descriptor output_;
   ipc::Sender sender_;
   ipc::Receiver receiver_;
   Child child_;
 
   std::unordered_set<ipc::BufferId> buffers_;
   std::unordered_set<ipc::ModuleId> modules_;
-  std::shared_ptr<const config::Work> last_work_;  ///< Whose recipe the worker holds.
-  ipc::RunJob run_job_;                            ///< Kept for its vectors' memory.
+  std::shared_ptr<const Work> last_work_;  ///< Whose recipe the worker holds.
+  ipc::RunJob run_job_;                    ///< Kept for its vectors' memory.
   std::deque<Sent> tasks_;
   ipc::TaskNumber taken_ = 0;
   ipc::TaskNumber mark_ = 0;
 
   // Times for `ms`, which is approximate: jobs that end between two reads share the time between them.
   scheduling::Time read_at_;
-  scheduling::Duration share_{};
+  Duration share_{};
   std::optional<scheduling::Time> running_since_;
 
   std::optional<ipc::Hello> hello_;

@@ -53,7 +53,7 @@ std::vector<std::string> missing_shards(const std::vector<Run>& runs) {
   };
   std::map<Whole, Found> wholes;
   for (const Run& run : runs) {
-    const records::StoredRun& info = run.info();
+    const run_folder::StoredRun& info = run.info();
     const std::optional<Shard> shard = shard_of(info.shard);
     if (!shard || !info.rerun.empty()) continue;
     Found& found = wholes[{info.config_digest, info.assignments, info.only, shard->count}];
@@ -77,7 +77,7 @@ Batch::Batch(const std::vector<fs::path>& folders) {
   std::vector<fs::path> unbegun;
   for (const fs::path& folder : folders) {
     // A shard that has not begun has no folder, and one that was killed as it began has no run.json.
-    if (!records::read_run_info(folder)) {
+    if (!run_folder::read_run_info(folder)) {
       unbegun.push_back(folder);
       continue;
     }
@@ -95,8 +95,8 @@ void Batch::read(const OnResult& on_result) {
   std::unordered_set<support::Digest> later_ids;
   for (auto run = runs_.rbegin(); run != runs_.rend(); ++run) {
     const bool oldest = std::next(run) == runs_.rend();
-    run->refresh([&](const records::StoredResult& result) {
-      const support::Digest id = support::digest_of(result.id);
+    run->refresh([&](const Result& result) {
+      const support::Digest id = support::digest_of(result.job.id);
       // A server's clients use the same ids over and over, for different jobs.
       const bool replaced = !run->info().served && (oldest ? later_ids.contains(id) : !later_ids.insert(id).second);
       if (replaced) {

@@ -16,7 +16,7 @@ class Batch {
   explicit Batch(const std::vector<std::filesystem::path>& folders);
 
   /// `replaced` tells that a run that began later has a result with the same id.
-  using OnResult = std::function<void(const Run& run, const records::StoredResult& result, bool replaced)>;
+  using OnResult = std::function<void(const Run& run, const Result& result, bool replaced)>;
 
   /// Reads every run, once. All that follows describes what was read.
   void read(const OnResult& on_result);
@@ -24,7 +24,7 @@ class Batch {
   /// In the order in which they began.
   [[nodiscard]] const std::vector<Run>& runs() const { return runs_; }
   /// Of the results that were not replaced.
-  [[nodiscard]] const Tally& tally() const { return tally_; }
+  [[nodiscard]] const ResultCounts& tally() const { return tally_; }
   [[nodiscard]] std::uint64_t replaced() const { return replaced_; }
   [[nodiscard]] std::chrono::nanoseconds running_time() const;
   [[nodiscard]] std::vector<double> sorted_recoveries_ms() const;
@@ -38,7 +38,7 @@ class Batch {
 
  private:
   std::vector<Run> runs_;
-  Tally tally_;
+  ResultCounts tally_;
   std::uint64_t replaced_ = 0;
 };
 

@@ -6,10 +6,13 @@
 #include <deque>
 
 #include "supervisor/reports/formats.hpp"
+#include "support/json_reader.hpp"
 #include "support/text.hpp"
 
 namespace bulkhead::reports {
 namespace {
+
+using support::JsonValue;
 
 constexpr std::string_view kColumns =
     "id,name,status,passed,attempts,device,lane,ms,median_ms,min_ms,noise,samples,error,code,xid,buffer,index,message,"
@@ -41,35 +44,40 @@ std::string number_cell(const std::optional<Number>& number) {
   return number ? number_cell(*number) : "";
 }
 
-std::string fixed_cells(const Run& run, const records::StoredResult& result) {
+std::string variable_cell(const JsonValue& value) {
+  if (value.kind() == JsonValue::Kind::number) return value.json();
+  return value.kind() == JsonValue::Kind::string ? text_cell(value.text()) : text_cell(value.json());
+}
+
+std::string fixed_cells(const Run& run, const Result& result) {
   const auto& [place, timing] = std::tie(result.place, result.timing);
   const std::string where = place ? fmt::format("{},{}", text_cell(place->device), place->lane) : ",";
   const std::string times = timing
                                 ? fmt::format("{},{},{},{}", number_cell(timing->median_ms),
                                               number_cell(timing->min_ms), number_cell(timing->noise), timing->samples)
                                 : ",,,";
-  const records::Error error = result.error.value_or(records::Error());
-  return fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}", text_cell(result.id), text_cell(result.name),
-                     config::name_of(result.status), result.passed, result.attempts, where, number_cell(result.ms),
-                     times, text_cell(error.name), number_cell(error.code), number_cell(result.xid),
-                     text_cell(error.buffer), number_cell(error.index), text_cell(error.message),
-                     text_cell(run.folder().native()));
+  const JobError error = result.error.value_or(JobError());
+  return fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}", text_cell(result.job.id),
+                     text_cell(result.job.name), name_of(result.status), result.passed(), result.attempts, where,
+                     number_cell(result.ms), times, text_cell(error.name), number_cell(error.code),
+                     number_cell(result.xid), text_cell(error.buffer), number_cell(error.index),
+                     text_cell(error.message), text_cell(run.folder().native()));
 }
 
 class CsvReport final : public Report {
  public:
-  void add(const Run& run, const records::StoredResult& result) override {
+  void add(const Run& run, const Result& result) override {
     std::vector<std::string> cells(variables_.size());
-    for (const records::Variable& variable : result.vars) {
-      const auto column = static_cast<std::size_t>(std::ranges::find(variables_, variable.name) - variables_.begin());
-      if (column == variables_.size()) variables_.push_back(variable.name);
+    for (const JsonValue& variable : json_.parse(result.job.vars.empty() ? "{}" : result.job.vars).items()) {
+      const auto column = static_cast<std::size_t>(std::ranges::find(variables_, variable.key()) - variables_.begin());
+      if (column == variables_.size()) variables_.emplace_back(variable.key());
       cells.resize(variables_.size());
-      cells[column] = variable.number ? variable.value : text_cell(variable.value);
+      cells[column] = variable_cell(variable);
     }
     std::string text = fixed_cells(run, result);
     for (const std::string& cell : cells) text += ',' + cell;
     text.shrink_to_fit();
-    rows_.push_back({result.job_index, static_cast<std::uint32_t>(cells.size()), std::move(text)});
+    rows_.push_back({result.job.index, static_cast<std::uint32_t>(cells.size()), std::move(text)});
   }
 
   void write(const Batch& /*batch*/, Output& output) override {
@@ -85,11 +93,12 @@ class CsvReport final : public Report {
 
  private:
   struct Row {
-    config::JobIndex index = 0;
+    JobIndex index = 0;
     std::uint32_t variables = 0;  ///< The columns that were known when it was read.
     std::string text;
   };
 
+  support::JsonReader json_;
   std::vector<std::string> variables_;
   std::deque<Row> rows_;
 };

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "supervisor/records/wording.hpp"
+#include "supervisor/console/wording.hpp"
 #include "supervisor/reports/markup.hpp"
 #include "support/text.hpp"
 
@@ -22,37 +22,36 @@ std::string quotation(std::string_view label, std::string_view text) {
                      start.size() < text.size() ? "\n... the rest is in results.jsonl" : "");
 }
 
-std::string heading_of(const records::Result& result) {
-  return fmt::format(R"(<span class="tag">{}</span> <b>{}</b> {})", config::name_of(result.status),
-                     escaped(records::shortened(result.job.id)),
-                     escaped(records::verdict_text(result, records::Detail::full)));
+std::string heading_of(const Result& result) {
+  return fmt::format(R"(<span class="tag">{}</span> <b>{}</b> {})", name_of(result.status),
+                     escaped(console::shortened(result.job.id)),
+                     escaped(console::verdict_text(result, console::Detail::full)));
 }
 
-std::string details_of(const Run& run, const records::Result& result) {
+std::string details_of(const Run& run, const Result& result) {
   std::string html;
   if (const auto& place = result.place) {
     html += fmt::format("<p class=\"quiet\">On {}, lane {}, worker {}.</p>", escaped(run.device_text(place->device)),
                         place->lane, place->pid);
   }
   // A message of one line is in the heading.
-  if (result.error && records::lines_of(result.error->message).size() > 1)
+  if (result.error && console::lines_of(result.error->message).size() > 1)
     html += quotation("Message", result.error->message);
   return html + quotation("It printed", result.output) +
-         quotation("To run it again", records::repeat_text(run.repeat_command(), result.job.id));
+         quotation("To run it again", console::repeat_text(run.repeat_command(), result.job.id));
 }
 
 }  // namespace
 
-void FailureList::add(const Run& run, const records::StoredResult& stored) {
-  const records::Result result = records::restored(stored);
-  std::vector<Group>& groups = groups_[stored.status];
-  std::string cause = records::cause_of(result);
+void FailureList::add(const Run& run, const Result& result) {
+  std::vector<Group>& groups = groups_[result.status];
+  std::string cause = console::cause_of(result);
   const auto group = std::ranges::find_if(
-      groups, [&](const Group& other) { return other.name == stored.name && other.cause == cause; });
+      groups, [&](const Group& other) { return other.name == result.job.name && other.cause == cause; });
   if (group != groups.end()) {
-    if (++group->others <= kIdsAGroup) group->other_ids.push_back(records::shortened(stored.id));
+    if (++group->others <= kIdsAGroup) group->other_ids.push_back(console::shortened(result.job.id));
   } else if (groups.size() < kGroupsAStatus) {
-    groups.push_back({stored.name, std::move(cause), heading_of(result), details_of(run, result)});
+    groups.push_back({result.job.name, std::move(cause), heading_of(result), details_of(run, result)});
   } else {
     ++unlisted_;
   }
@@ -68,7 +67,7 @@ std::string FailureList::others_html(const Group& group) {
 
 std::string FailureList::html() const {
   std::string html;
-  for (const config::Status status : records::kStatuses) {
+  for (const Status status : kStatuses) {
     for (const Group& group : groups_[status]) {
       const std::string more = group.others == 0 ? "" : fmt::format("<em>and {} like it</em>", grouped(group.others));
       html += fmt::format("<details><summary><span>{}</span>{}</summary>{}{}</details>\n", group.heading, more,

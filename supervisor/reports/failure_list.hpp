@@ -14,7 +14,7 @@ class FailureList {
   static constexpr std::size_t kGroupsAStatus = 20;
   static constexpr std::size_t kIdsAGroup = 20;
 
-  void add(const Run& run, const records::StoredResult& result);
+  void add(const Run& run, const Result& result);
   [[nodiscard]] std::string html() const;
 
  private:
@@ -29,7 +29,7 @@ class FailureList {
 
   static std::string others_html(const Group& group);
 
-  records::ByStatus<std::vector<Group>> groups_;
+  ByStatus<std::vector<Group>> groups_;
   std::uint64_t unlisted_ = 0;
 };
 

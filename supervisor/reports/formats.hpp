@@ -13,9 +13,9 @@ class Report {
  public:
   virtual ~Report() = default;
 
-  virtual void add(const Run& run, const records::StoredResult& result) = 0;
+  virtual void add(const Run& run, const Result& result) = 0;
   /// A result that a later run's takes the place of.
-  virtual void add_replaced(const Run& /*run*/, const records::StoredResult& /*result*/) {}
+  virtual void add_replaced(const Run& /*run*/, const Result& /*result*/) {}
   virtual void write(const Batch& batch, Output& output) = 0;
 };
 

@@ -4,17 +4,17 @@
 
 #include <algorithm>
 
-#include "supervisor/records/wording.hpp"
+#include "supervisor/console/wording.hpp"
 #include "support/overloaded.hpp"
 
 namespace bulkhead::reports {
 namespace {
 
-std::string death_text(const records::WorkerDied& died) {
-  const std::string detail = died.detail.empty() ? "" : ": " + records::shortened(died.detail);
-  const std::string_view fate = records::fate_of(died.cause);
-  if (records::blames_its_job(died)) return fmt::format("{} {}{}", died.job, fate, detail);
-  const bool spare = !died.lane && died.cause != records::Cause::failed_start;
+std::string death_text(const WorkerDied& died) {
+  const std::string detail = died.detail.empty() ? "" : ": " + console::shortened(died.detail);
+  const std::string_view fate = console::fate_of(died.cause);
+  if (console::blames_its_job(died)) return fmt::format("{} {}{}", died.job, fate, detail);
+  const bool spare = !died.lane && died.cause != DeathCause::failed_start;
   return fmt::format("{} {} {}{}{}", spare ? "spare" : "worker", died.pid, fate,
                      died.job.empty() ? "" : " in job " + died.job, detail);
 }
@@ -23,47 +23,46 @@ std::string death_text(const records::WorkerDied& died) {
 
 std::string Incident::text() const {
   return std::visit(
-      support::Overloaded{[](const records::WorkerDied& died) { return death_text(died); },
-                          [](const records::XidSeen& seen) { return records::xid_text(seen); },
-                          [](const records::DeviceSuspended& lost) {
-                            return fmt::format("{} suspended: {}", lost.device, lost.reason);
-                          },
-                          [](const records::DeviceRestored& back) { return fmt::format("{} restored", back.device); }},
+      support::Overloaded{
+          [](const WorkerDied& died) { return death_text(died); },
+          [](const XidSeen& seen) { return console::xid_text(seen); },
+          [](const DeviceSuspended& lost) { return fmt::format("{} suspended: {}", lost.device, lost.reason); },
+          [](const DeviceRestored& back) { return fmt::format("{} restored", back.device); }},
       what);
 }
 
-void History::add(const records::StoredEvent& event) {
-  if (sittings.empty() && !std::holds_alternative<records::RunStarted>(event.what)) {
-    sittings.push_back({event.time, event.time});
+void History::add(const run_folder::StoredEvent& event) {
+  if (segments.empty() && !std::holds_alternative<run_folder::RunStarted>(event.what)) {
+    segments.push_back({event.time, event.time});
   }
   std::visit([this, &event](const auto& what) { this->add(event.time, what); }, event.what);
-  sittings.back().end = std::max(sittings.back().end, event.time);
+  segments.back().end = std::max(segments.back().end, event.time);
 }
 
 void History::extend_to(WallTime time) {
-  const auto sitting =
-      std::find_if(sittings.rbegin(), sittings.rend(), [&](const Sitting& one) { return one.start <= time; });
-  if (sitting != sittings.rend() && !sitting->finish) sitting->end = std::max(sitting->end, time);
+  const auto segment =
+      std::find_if(segments.rbegin(), segments.rend(), [&](const RunSegment& one) { return one.start <= time; });
+  if (segment != segments.rend() && !segment->finish) segment->end = std::max(segment->end, time);
 }
 
 std::chrono::nanoseconds History::running_time(WallTime time) const {
   std::chrono::nanoseconds sum{};
-  for (const Sitting& sitting : sittings) sum += std::clamp(time, sitting.start, sitting.end) - sitting.start;
+  for (const RunSegment& segment : segments) sum += std::clamp(time, segment.start, segment.end) - segment.start;
   return sum;
 }
 
 std::chrono::nanoseconds History::running_time() const { return running_time(WallTime::max()); }
 
-void History::add(WallTime time, const records::RunStarted& started) {
+void History::add(WallTime time, const run_folder::RunStarted& started) {
   if (!spares_.empty()) spare_changes.push_back({time, -std::ssize(spares_)});
   spares_.clear();
   spares_a_device_ = started.spares;
-  sittings.push_back({time, time, started.pid});
+  segments.push_back({time, time, started.pid});
 }
 
-void History::add(WallTime /*time*/, const records::RunFinished& finished) { sittings.back().finish = finished; }
+void History::add(WallTime /*time*/, const run_folder::RunFinished& finished) { segments.back().finish = finished; }
 
-void History::add(WallTime time, const records::WorkerReady& ready) {
+void History::add(WallTime time, const WorkerReady& ready) {
   if (ready.lane) {
     Lane& lane = lanes[*ready.lane];
     lane.device = ready.device;
@@ -75,7 +74,7 @@ void History::add(WallTime time, const records::WorkerReady& ready) {
   if (others < spares_a_device_ && spares_.emplace(ready.pid, ready.device).second) spare_changes.push_back({time, 1});
 }
 
-void History::add(WallTime time, const records::WorkerDied& died) {
+void History::add(WallTime time, const WorkerDied& died) {
   drop_spare(time, died.pid);
   incidents.push_back({time, died});
   if (!died.lane) return;
@@ -85,7 +84,7 @@ void History::add(WallTime time, const records::WorkerDied& died) {
   if (!lane.workers.empty() && lane.workers.back().pid == died.pid) lane.workers.back().until = time;
 }
 
-void History::add(WallTime time, const records::LaneRestarted& restarted) {
+void History::add(WallTime time, const LaneRestarted& restarted) {
   Lane& lane = lanes[restarted.lane];
   ++lane.restarts;
   seat(time, lane, restarted.pid).recovery_ms = restarted.recovery_ms;
@@ -93,28 +92,28 @@ void History::add(WallTime time, const records::LaneRestarted& restarted) {
   if (!lane.deaths.empty()) incidents[lane.deaths.back()].recovery_ms = restarted.recovery_ms;
 }
 
-void History::add(WallTime time, const records::DeviceSuspended& suspended) {
+void History::add(WallTime time, const DeviceSuspended& suspended) {
   incidents.push_back({time, suspended});
-  outages.push_back({suspended.device, suspended.reason, sittings.size() - 1, time});
+  outages.push_back({suspended.device, suspended.reason, segments.size() - 1, time});
 }
 
-void History::add(WallTime time, const records::DeviceRestored& restored) {
+void History::add(WallTime time, const DeviceRestored& restored) {
   incidents.push_back({time, restored});
   for (Outage& outage : outages) {
     if (outage.device == restored.device && lasts(outage)) outage.until = time;
   }
 }
 
-void History::add(WallTime time, const records::XidSeen& seen) { incidents.push_back({time, seen}); }
+void History::add(WallTime time, const XidSeen& seen) { incidents.push_back({time, seen}); }
 
 /// A new worker that restarts a lane is told of twice: as ready, and by the restart.
-Tenure& History::seat(WallTime time, Lane& lane, int pid) {
+WorkerSpan& History::seat(WallTime time, Lane& lane, int pid) {
   drop_spare(time, pid);
   if (!lane.workers.empty() && lasts(lane.workers.back())) {
     if (lane.workers.back().pid == pid) return lane.workers.back();
     lane.workers.back().until = time;
   }
-  return lane.workers.emplace_back(Tenure{pid, sittings.size() - 1, time});
+  return lane.workers.emplace_back(WorkerSpan{pid, segments.size() - 1, time});
 }
 
 void History::drop_spare(WallTime time, int pid) {

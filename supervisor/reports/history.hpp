@@ -8,24 +8,22 @@
 #include <variant>
 #include <vector>
 
-#include "supervisor/records/stored_events.hpp"
+#include "supervisor/run_folder/event_reader.hpp"
 
 namespace bulkhead::reports {
 
-using records::WallTime;
-
 /// One supervisor's part of a run: the first, or a resume.
-struct Sitting {
+struct RunSegment {
   WallTime start;
   WallTime end;  ///< Its latest sign of life.
   int pid = 0;
-  std::optional<records::RunFinished> finish;
+  std::optional<run_folder::RunFinished> finish;
 };
 
 /// A worker's time on a lane.
-struct Tenure {
+struct WorkerSpan {
   int pid = 0;
-  std::size_t sitting = 0;
+  std::size_t segment = 0;
   WallTime from;
   std::optional<WallTime> until;      ///< Absent if it lasts as long as its sitting.
   std::optional<double> recovery_ms;  ///< If it replaced another.
@@ -33,7 +31,7 @@ struct Tenure {
 
 struct Incident {
   WallTime time;
-  std::variant<records::WorkerDied, records::XidSeen, records::DeviceSuspended, records::DeviceRestored> what;
+  std::variant<WorkerDied, XidSeen, DeviceSuspended, DeviceRestored> what;
   std::optional<double> recovery_ms;  ///< Of the restart that answered a death.
 
   [[nodiscard]] std::string text() const;
@@ -41,7 +39,7 @@ struct Incident {
 
 struct Lane {
   std::string device;
-  std::vector<Tenure> workers;
+  std::vector<WorkerSpan> workers;
   std::vector<std::size_t> deaths;  ///< Places in `incidents`.
   std::uint64_t restarts = 0;
 };
@@ -49,9 +47,9 @@ struct Lane {
 struct Outage {
   std::string device;
   std::string reason;
-  std::size_t sitting = 0;
+  std::size_t segment = 0;
   WallTime from;
-  std::optional<WallTime> until;  ///< As a Tenure's.
+  std::optional<WallTime> until;  ///< As a WorkerSpan's.
 };
 
 /// One spare became ready (+1), or some went (below 0).
@@ -62,7 +60,7 @@ struct SpareChange {
 
 class History {
  public:
-  void add(const records::StoredEvent& event);
+  void add(const run_folder::StoredEvent& event);
   /// A sign of life other than an event. A sitting that was killed has no other record of its end.
   void extend_to(WallTime time);
 
@@ -70,14 +68,14 @@ class History {
   [[nodiscard]] std::chrono::nanoseconds running_time(WallTime time) const;
   [[nodiscard]] std::chrono::nanoseconds running_time() const;
 
-  /// Whether a Tenure or an Outage has not ended, as far as the last sitting knew.
+  /// Whether a WorkerSpan or an Outage has not ended, as far as the last sitting knew.
   template <class Span>
   [[nodiscard]] bool lasts(const Span& span) const {
-    return !span.until && span.sitting + 1 == sittings.size();
+    return !span.until && span.segment + 1 == segments.size();
   }
   [[nodiscard]] std::size_t spares_ready() const { return spares_.size(); }
 
-  std::vector<Sitting> sittings;
+  std::vector<RunSegment> segments;
   std::map<std::uint32_t, Lane> lanes;
   std::vector<Incident> incidents;
   std::vector<Outage> outages;
@@ -85,15 +83,15 @@ class History {
   std::vector<double> recoveries_ms;
 
  private:
-  void add(WallTime time, const records::RunStarted& started);
-  void add(WallTime time, const records::RunFinished& finished);
-  void add(WallTime time, const records::WorkerReady& ready);
-  void add(WallTime time, const records::WorkerDied& died);
-  void add(WallTime time, const records::LaneRestarted& restarted);
-  void add(WallTime time, const records::DeviceSuspended& suspended);
-  void add(WallTime time, const records::DeviceRestored& restored);
-  void add(WallTime time, const records::XidSeen& seen);
-  Tenure& seat(WallTime time, Lane& lane, int pid);
+  void add(WallTime time, const run_folder::RunStarted& started);
+  void add(WallTime time, const run_folder::RunFinished& finished);
+  void add(WallTime time, const WorkerReady& ready);
+  void add(WallTime time, const WorkerDied& died);
+  void add(WallTime time, const LaneRestarted& restarted);
+  void add(WallTime time, const DeviceSuspended& suspended);
+  void add(WallTime time, const DeviceRestored& restored);
+  void add(WallTime time, const XidSeen& seen);
+  WorkerSpan& seat(WallTime time, Lane& lane, int pid);
   void drop_spare(WallTime time, int pid);
 
   std::map<int, std::string> spares_;  ///< Their devices, by pid.

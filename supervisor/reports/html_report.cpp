@@ -5,7 +5,7 @@
 #include <array>
 #include <ctime>
 
-#include "supervisor/records/wording.hpp"
+#include "supervisor/console/wording.hpp"
 #include "supervisor/reports/axis.hpp"
 #include "supervisor/reports/failure_list.hpp"
 #include "supervisor/reports/formats.hpp"
@@ -21,7 +21,7 @@ std::string_view report_style();
 namespace bulkhead::reports {
 namespace {
 
-using records::milliseconds_text;
+using console::milliseconds_text;
 using support::counted;
 
 constexpr std::size_t kMostTimelines = 16;
@@ -68,12 +68,11 @@ std::string heading(const Batch& batch) {
   return html;
 }
 
-std::string statuses_of(const Tally& tally) {
+std::string statuses_of(const ResultCounts& tally) {
   std::string html;
-  for (const config::Status status : records::kStatuses) {
+  for (const Status status : kStatuses) {
     if (tally.statuses[status] == 0) continue;
-    html +=
-        fmt::format("{}{}&nbsp;{}", html.empty() ? "" : ", ", grouped(tally.statuses[status]), config::name_of(status));
+    html += fmt::format("{}{}&nbsp;{}", html.empty() ? "" : ", ", grouped(tally.statuses[status]), name_of(status));
   }
   return html;
 }
@@ -82,7 +81,7 @@ std::string figures(const Batch& batch) {
   const auto tile = [](std::string_view label, std::string_view figure, std::string_view note) {
     return fmt::format("<div><dt>{}</dt><dd>{}<small>{}</small></dd></div>", label, figure, note);
   };
-  const Tally& tally = batch.tally();
+  const ResultCounts& tally = batch.tally();
   const std::vector<double> recoveries = batch.sorted_recoveries_ms();
   std::string html = tile("Jobs", grouped(tally.done), statuses_of(tally));
   html += tile("Failed", grouped(tally.failed), grouped(tally.done - tally.failed) + " ended as expected");
@@ -96,11 +95,11 @@ std::string figures(const Batch& batch) {
 }
 
 std::string incident_row(const Run& run, const Incident& incident, bool with_run) {
-  const auto* died = std::get_if<records::WorkerDied>(&incident.what);
+  const auto* died = std::get_if<WorkerDied>(&incident.what);
   return fmt::format(
       "<tr>{}<td class=\"number\">{}<td class=\"number\">{}<td class=\"wide\">{}<td class=\"number\">{}\n",
       with_run ? "<td>" + escaped(run.folder().native()) : "", time_of(run.history().running_time(incident.time)),
-      died != nullptr && died->lane ? std::to_string(*died->lane) : "", escaped(records::shortened(incident.text())),
+      died != nullptr && died->lane ? std::to_string(*died->lane) : "", escaped(console::shortened(incident.text())),
       incident.recovery_ms ? milliseconds_text(*incident.recovery_ms) : "");
 }
 
@@ -110,8 +109,8 @@ std::string incidents(const Batch& batch) {
   std::uint64_t count = 0;
   for (const Run& run : batch.runs()) {
     for (const Incident& incident : run.history().incidents) {
-      const auto* xid = std::get_if<records::XidSeen>(&incident.what);
-      if (xid != nullptr && records::belongs_to_a_fault(*xid)) continue;
+      const auto* xid = std::get_if<XidSeen>(&incident.what);
+      if (xid != nullptr && console::belongs_to_a_fault(*xid)) continue;
       if (++count <= kMostIncidents) rows += incident_row(run, incident, with_run);
     }
   }
@@ -128,7 +127,7 @@ std::string runs(const Batch& batch) {
   std::string html =
       R"(<div class="scroll"><table class="list"><tr><th>Folder<th>Config<th>Devices<th>Host<th>Began<th>State)";
   for (const Run& run : batch.runs()) {
-    const records::StoredRun& info = run.info();
+    const run_folder::StoredRun& info = run.info();
     std::string config = info.config.filename();
     for (const std::string& assignment : info.assignments) config += " --set " + assignment;
     if (!info.shard.empty()) config += " --shard " + info.shard;
@@ -142,13 +141,13 @@ std::string runs(const Batch& batch) {
 
 class HtmlReport final : public Report {
  public:
-  void add(const Run& run, const records::StoredResult& result) override {
+  void add(const Run& run, const Result& result) override {
     timelines_[&run].add(result);
     charts_.add(run, result);
-    if (!result.passed) failures_.add(run, result);
+    if (!result.passed()) failures_.add(run, result);
   }
 
-  void add_replaced(const Run& run, const records::StoredResult& result) override { timelines_[&run].add(result); }
+  void add_replaced(const Run& run, const Result& result) override { timelines_[&run].add(result); }
 
   void write(const Batch& batch, Output& output) override {
     output.write(head(batch) + heading(batch) + figures(batch));

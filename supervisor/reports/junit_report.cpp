@@ -4,26 +4,24 @@
 #include <algorithm>
 #include <deque>
 
-#include "supervisor/records/wording.hpp"
+#include "supervisor/console/wording.hpp"
 #include "supervisor/reports/formats.hpp"
 #include "supervisor/reports/markup.hpp"
 
 namespace bulkhead::reports {
 namespace {
 
-using config::Status;
-
 /// JUnit's `failure` is a wrong answer, and its `error` is no answer.
 bool answered(Status status) {
   return status == Status::ok || status == Status::mismatch || status == Status::nondeterministic;
 }
 
-std::string problem_element(const Run& run, const records::StoredResult& result) {
-  const std::string verdict = records::verdict_text(records::restored(result), records::Detail::full);
+std::string problem_element(const Run& run, const Result& result) {
+  const std::string verdict = console::verdict_text(result, console::Detail::full);
   const std::string details = fmt::format("{}\n\n{}", result.error ? result.error->message : verdict,
-                                          records::repeat_text(run.repeat_command(), result.id));
+                                          console::repeat_text(run.repeat_command(), result.job.id));
   return fmt::format("<{0} type=\"{1}\" message=\"{2}\">{3}</{0}>", answered(result.status) ? "failure" : "error",
-                     config::name_of(result.status), escaped(verdict), escaped_lines(details));
+                     name_of(result.status), escaped(verdict), escaped_lines(details));
 }
 
 std::string element_if_any(std::string_view tag, std::string_view text) {
@@ -38,9 +36,9 @@ std::string joined(const std::vector<std::string>& lines) {
 
 class JunitReport final : public Report {
  public:
-  void add(const Run& run, const records::StoredResult& result) override {
+  void add(const Run& run, const Result& result) override {
     std::string inside;
-    if (!result.passed) {
+    if (!result.passed()) {
       ++(answered(result.status) ? failures_ : errors_);
       inside = problem_element(run, result);
     } else if (result.status == Status::skipped) {
@@ -49,8 +47,8 @@ class JunitReport final : public Report {
     }
     inside += element_if_any("system-out", result.output) + element_if_any("system-err", joined(result.warnings));
     cases_.push_back(
-        {result.job_index, fmt::format("    <testcase classname=\"{}\" name=\"{}\" time=\"{:.6f}\"{}\n",
-                                       escaped(result.name), escaped(result.id), result.ms.value_or(0) / 1e3,
+        {result.job.index, fmt::format("    <testcase classname=\"{}\" name=\"{}\" time=\"{:.6f}\"{}\n",
+                                       escaped(result.job.name), escaped(result.job.id), result.ms.value_or(0) / 1e3,
                                        inside.empty() ? "/>" : fmt::format(">{}</testcase>", inside))});
   }
 
@@ -68,7 +66,7 @@ class JunitReport final : public Report {
 
  private:
   struct Case {
-    config::JobIndex index = 0;
+    JobIndex index = 0;
     std::string text;
   };
 

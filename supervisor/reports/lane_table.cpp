@@ -35,7 +35,7 @@ std::string fault_text(const Run& run, const Incident& death) {
                      printable(death.text()));
 }
 
-Rows rows_of(const Run& run, const std::optional<records::Snapshot>& snapshot) {
+Rows rows_of(const Run& run, const std::optional<Snapshot>& snapshot) {
   Rows rows;
   const History& history = run.history();
   for (const auto& [number, lane] : history.lanes) {
@@ -46,7 +46,7 @@ Rows rows_of(const Run& run, const std::optional<records::Snapshot>& snapshot) {
   }
   // What a killed run was last doing may be why it was killed.
   if (!snapshot || (run.state() != State::running && run.state() != State::killed)) return rows;
-  for (const records::LaneView& lane : snapshot->lanes) {
+  for (const LaneView& lane : snapshot->lanes) {
     Row& row = rows[lane.lane];
     row.device = printable(lane.device);
     row.worker = lane.pid == 0 ? "-" : std::to_string(lane.pid);
@@ -100,7 +100,7 @@ std::vector<Lines> as_paragraphs(const Rows& rows, std::size_t columns) {
 
 }  // namespace
 
-Lines lane_table(const Run& run, const std::optional<records::Snapshot>& snapshot, Size size) {
+Lines lane_table(const Run& run, const std::optional<Snapshot>& snapshot, Size size) {
   const Rows rows = rows_of(run, snapshot);
   if (rows.empty()) return {cut("no lane has had a worker", size.columns)};
   const std::vector<Lines> blocks =

@@ -10,6 +10,6 @@
 
 namespace bulkhead::reports {
 
-std::vector<std::string> lane_table(const Run& run, const std::optional<records::Snapshot>& snapshot, Size size);
+std::vector<std::string> lane_table(const Run& run, const std::optional<Snapshot>& snapshot, Size size);
 
 }  // namespace bulkhead::reports

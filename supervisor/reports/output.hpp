@@ -1,11 +1,7 @@
-// Where a command's text goes, and how its failures become an exit status.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <string_view>
-
-#include "supervisor/reports/commands.hpp"
 
 namespace bulkhead::reports {
 
@@ -22,11 +18,5 @@ class Output {
   std::string name_;
   std::string pending_;
 };
-
-/// One printable line on standard error.
-void complain(Streams streams, std::string_view text);
-
-/// Returns the status of `command`, or tells why it failed and returns the status for that.
-int guarded(Streams streams, const std::function<int()>& command);
 
 }  // namespace bulkhead::reports

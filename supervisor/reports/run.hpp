@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <string>
 
-#include "supervisor/records/outcome.hpp"
-#include "supervisor/records/stored.hpp"
+#include "supervisor/model/run.hpp"
 #include "supervisor/reports/history.hpp"
+#include "supervisor/run_folder/reader.hpp"
 
 namespace bulkhead::reports {
 
@@ -16,16 +16,16 @@ namespace bulkhead::reports {
 inline constexpr std::chrono::seconds kStartPatience{3};
 
 /// Throws FolderError if `folder` still holds no run after `patience`.
-records::StoredRun find_run(const std::filesystem::path& folder, std::chrono::seconds patience = {});
+run_folder::StoredRun find_run(const std::filesystem::path& folder, std::chrono::seconds patience = {});
 
 enum class State : std::uint8_t { running, finished, interrupted, terminated, failed, killed };
 
-struct Tally {
-  void add(const records::StoredResult& result);
+struct ResultCounts {
+  void add(const Result& result);
 
   std::uint64_t done = 0;
   std::uint64_t failed = 0;
-  records::ByStatus<std::uint64_t> statuses;
+  ByStatus<std::uint64_t> statuses;
 };
 
 class Run {
@@ -33,12 +33,12 @@ class Run {
   explicit Run(const std::filesystem::path& folder, std::chrono::seconds patience = {});
 
   /// Reads what has been written since the last call. `history` has the new events before `on_result` is called.
-  void refresh(const records::OnResult& on_result);
+  void refresh(const run_folder::OnResult& on_result);
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
-  [[nodiscard]] const records::StoredRun& info() const { return info_; }
+  [[nodiscard]] const run_folder::StoredRun& info() const { return info_; }
   [[nodiscard]] const History& history() const { return history_; }
-  [[nodiscard]] const Tally& tally() const { return tally_; }
+  [[nodiscard]] const ResultCounts& tally() const { return tally_; }
   [[nodiscard]] State state() const;
 
   /// "running for 12 s", "killed after 3 s, with 7 jobs left".
@@ -50,15 +50,15 @@ class Run {
   [[nodiscard]] const std::string& repeat_command() const { return repeat_command_; }
 
  private:
-  void describe(records::StoredRun info);
+  void describe(run_folder::StoredRun info);
 
   std::filesystem::path folder_;
-  records::StoredRun info_;
+  run_folder::StoredRun info_;
   std::string repeat_command_;
-  records::EventReader events_;
-  records::ResultReader results_;
+  run_folder::EventReader events_;
+  run_folder::ResultReader results_;
   History history_;
-  Tally tally_;
+  ResultCounts tally_;
   bool in_use_ = false;
 };
 

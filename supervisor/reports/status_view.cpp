@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "supervisor/records/wording.hpp"
+#include "supervisor/console/wording.hpp"
 #include "supervisor/reports/lane_table.hpp"
 #include "support/text.hpp"
 
@@ -13,7 +13,7 @@ namespace {
 
 using support::counted;
 
-records::Progress::Time on_progress_clock(WallTime time) { return records::Progress::Time(time.time_since_epoch()); }
+console::Progress::Time on_progress_clock(WallTime time) { return console::Progress::Time(time.time_since_epoch()); }
 
 std::string bar(std::uint64_t done, std::uint64_t jobs, std::size_t columns) {
   const std::size_t width = std::clamp<std::size_t>(columns, 8, 57) - 7;
@@ -22,13 +22,13 @@ std::string bar(std::uint64_t done, std::uint64_t jobs, std::size_t columns) {
 }
 
 std::string source_text(const Run& run) {
-  const records::StoredRun& info = run.info();
+  const run_folder::StoredRun& info = run.info();
   std::string text = info.config.filename().native();
   if (!info.shard.empty()) text += fmt::format(", shard {},", info.shard);
   return fmt::format("{} on {}, host {}", text, run.devices_text(), info.host);
 }
 
-std::string spares_text(const Run& run, const std::optional<records::Snapshot>& snapshot) {
+std::string spares_text(const Run& run, const std::optional<Snapshot>& snapshot) {
   const std::size_t wanted = snapshot ? snapshot->spares_wanted : run.info().spares * run.info().devices.size();
   return fmt::format("{} of {} ready", snapshot ? snapshot->spares_ready : run.history().spares_ready(),
                      counted(wanted, "spare"));
@@ -37,27 +37,27 @@ std::string spares_text(const Run& run, const std::optional<records::Snapshot>& 
 }  // namespace
 
 void StatusView::refresh() {
-  run_.refresh([this](const records::StoredResult& result) { note_progress(result.time); });
+  run_.refresh([this](const Result& result) { note_progress(result.time); });
   note_progress(std::nullopt);
-  snapshot_ = records::read_snapshot(run_.folder());
+  snapshot_ = run_folder::read_snapshot(run_.folder());
 }
 
 /// The rate comes from the results' own times, so that one look is enough. It starts anew with each resume.
 void StatusView::note_progress(std::optional<WallTime> result_time) {
-  if (run_.history().sittings.empty()) return;
-  const WallTime start = run_.history().sittings.back().start;
+  if (run_.history().segments.empty()) return;
+  const WallTime start = run_.history().segments.back().start;
   const std::uint64_t done = run_.tally().done;
   const bool counts = result_time && *result_time >= start;
   if (std::exchange(progress_start_, start) != start || (result_time && !counts)) {
-    progress_ = records::Progress(on_progress_clock(start), counts ? done - 1 : done);
+    progress_ = console::Progress(on_progress_clock(start), counts ? done - 1 : done);
   }
   if (counts) progress_.note(done, on_progress_clock(*result_time));
 }
 
 std::string StatusView::progress_text() {
-  const Tally& tally = run_.tally();
-  const records::Counts counts{run_.info().jobs, tally.done, tally.failed, run_.history().recoveries_ms.size()};
-  if (!running()) return records::progress_text(counts);
+  const ResultCounts& tally = run_.tally();
+  const Counts counts{run_.info().jobs, tally.done, tally.failed, run_.history().recoveries_ms.size()};
+  if (!running()) return console::progress_text(counts);
   return progress_.line(counts, on_progress_clock(std::chrono::system_clock::now()), Size().columns);
 }
 
@@ -70,7 +70,7 @@ std::vector<std::string> StatusView::heading(std::size_t columns) {
   say(source_text(run_));
   if (!run_.info().served) lines.push_back(cut(bar(run_.tally().done, run_.info().jobs, columns), columns));
   say(progress_text());
-  say(records::statuses_text(run_.tally().statuses));
+  say(console::statuses_text(run_.tally().statuses));
   if (running()) {
     say(spares_text(run_, snapshot_));
     for (const Outage& outage : run_.history().outages) {

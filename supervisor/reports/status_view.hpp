@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "supervisor/records/progress.hpp"
+#include "supervisor/console/progress.hpp"
 #include "supervisor/reports/columns.hpp"
 #include "supervisor/reports/run.hpp"
 
@@ -28,8 +28,8 @@ class StatusView {
   std::string progress_text();
 
   Run run_;
-  std::optional<records::Snapshot> snapshot_;
-  records::Progress progress_{records::Progress::Time()};
+  std::optional<Snapshot> snapshot_;
+  console::Progress progress_{console::Progress::Time()};
   std::optional<WallTime> progress_start_;
 };
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <span>
 
-#include "supervisor/records/wording.hpp"
+#include "supervisor/console/wording.hpp"
 #include "supervisor/reports/axis.hpp"
 #include "supervisor/reports/markup.hpp"
 #include "support/text.hpp"
@@ -18,20 +18,20 @@ constexpr std::size_t kMostRoughBars = 8;  // Approximate times do not deserve a
 constexpr std::size_t kMostBins = 200;
 constexpr double kLongestMs = 1e12;
 
-std::optional<double> time_of(const records::StoredResult& result) {
-  if (result.status != config::Status::ok) return std::nullopt;
+std::optional<double> time_of(const Result& result) {
+  if (result.status != Status::ok) return std::nullopt;
   const std::optional<double> ms = result.timing ? std::optional(result.timing->median_ms) : result.ms;
   return ms && *ms >= 0 && *ms < kLongestMs ? ms : std::nullopt;
 }
 
 /// `TILE=16` for `tiled[TILE=16]`, since the chart has the name.
-std::string label_of(const records::StoredResult& result) {
-  const std::string_view id = result.id;
-  const bool swept = !result.vars.empty() && id.starts_with(result.name + '[') && id.ends_with(']');
-  return records::shortened(swept ? id.substr(result.name.size() + 1, id.size() - result.name.size() - 2) : id);
+std::string label_of(const Result& result) {
+  const std::string_view id = result.job.id;
+  const bool swept = !result.job.vars.empty() && id.starts_with(result.job.name + '[') && id.ends_with(']');
+  return console::shortened(swept ? id.substr(result.job.name.size() + 1, id.size() - result.job.name.size() - 2) : id);
 }
 
-std::string note_of(const Run& run, const records::StoredResult& result) {
+std::string note_of(const Run& run, const Result& result) {
   if (!result.timing) return "";
   return fmt::format("±{:.1f}%, {}, {}", result.timing->noise * 100, support::counted(result.timing->samples, "sample"),
                      result.place ? run.device_text(result.place->device) : "");
@@ -101,7 +101,7 @@ std::string chart(Sweep& sweep) {
   if (sweep.left_out > 0) caption += fmt::format("; {} left out as not ok", grouped(sweep.left_out));
   std::string html =
       fmt::format("<figure><figcaption><b>{}</b> {}</figcaption>\n",
-                  sweep.name.empty() ? "Single benchmarks" : escaped(records::shortened(sweep.name)), caption);
+                  sweep.name.empty() ? "Single benchmarks" : escaped(console::shortened(sweep.name)), caption);
   if (many) html += plot(sweep.points);
   if (many && sweep.benchmark) html += fmt::format("<h4>The fastest {}</h4>", SweepCharts::kMostBars);
   if (!many || sweep.benchmark) html += bars(sweep);
@@ -111,23 +111,23 @@ std::string chart(Sweep& sweep) {
 }  // namespace
 
 /// Benchmarks that are not swept share one chart.
-Sweep* SweepCharts::sweep_of(const records::StoredResult& result) {
+Sweep* SweepCharts::sweep_of(const Result& result) {
   std::vector<Sweep>& sweeps = result.benchmark ? benchmarks_ : others_;
-  const std::string_view name = result.vars.empty() ? std::string_view() : result.name;
+  const std::string_view name = result.job.vars.empty() ? std::string_view() : result.job.name;
   if (const auto sweep = std::ranges::find(sweeps, name, &Sweep::name); sweep != sweeps.end()) return &*sweep;
   if (sweeps.size() == kMostCharts) return nullptr;
   return &sweeps.emplace_back(Sweep{std::string(name), result.benchmark});
 }
 
-void SweepCharts::add(const Run& run, const records::StoredResult& result) {
-  if (result.vars.empty() && !result.benchmark) return;
+void SweepCharts::add(const Run& run, const Result& result) {
+  if (result.job.vars.empty() && !result.benchmark) return;
   Sweep* sweep = sweep_of(result);
   const std::optional<double> ms = time_of(result);
   if (sweep == nullptr || !ms) {
     ++(sweep == nullptr ? uncharted_ : sweep->left_out);
     return;
   }
-  sweep->points.push_back({result.job_index, static_cast<float>(*ms)});
+  sweep->points.push_back({result.job.index, static_cast<float>(*ms)});
   std::vector<Sweep::Variant>& fastest = sweep->fastest;
   if (fastest.size() == kMostBars && *ms >= fastest.back().ms) return;
   fastest.insert(std::ranges::upper_bound(fastest, *ms, {}, &Sweep::Variant::ms),

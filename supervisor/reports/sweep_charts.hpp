@@ -16,7 +16,7 @@ struct Sweep {
     std::string note;
   };
   struct Point {
-    config::JobIndex index = 0;
+    JobIndex index = 0;
     float ms = 0;
   };
 
@@ -32,11 +32,11 @@ class SweepCharts {
   static constexpr std::size_t kMostBars = 20;
   static constexpr std::size_t kMostCharts = 12;  ///< Of benchmarks, and as many of other sweeps.
 
-  void add(const Run& run, const records::StoredResult& result);
+  void add(const Run& run, const Result& result);
   [[nodiscard]] std::string html();
 
  private:
-  Sweep* sweep_of(const records::StoredResult& result);
+  Sweep* sweep_of(const Result& result);
 
   std::vector<Sweep> benchmarks_;
   std::vector<Sweep> others_;

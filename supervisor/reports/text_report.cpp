@@ -3,9 +3,9 @@
 
 #include <map>
 
-#include "supervisor/records/failures.hpp"
-#include "supervisor/records/rankings.hpp"
-#include "supervisor/records/wording.hpp"
+#include "supervisor/console/failures.hpp"
+#include "supervisor/console/rankings.hpp"
+#include "supervisor/console/wording.hpp"
 #include "supervisor/reports/formats.hpp"
 #include "support/text.hpp"
 
@@ -15,26 +15,26 @@ namespace {
 using support::counted;
 
 std::string counts_text(const Batch& batch) {
-  const Tally& tally = batch.tally();
+  const ResultCounts& tally = batch.tally();
   std::string text = counted(tally.done, "job");
-  if (tally.done > 0) text += ": " + records::statuses_text(tally.statuses);
+  if (tally.done > 0) text += ": " + console::statuses_text(tally.statuses);
   const std::vector<double> recoveries = batch.sorted_recoveries_ms();
   text += "; " + counted(recoveries.size(), "restart");
   if (recoveries.empty()) return text;
   return fmt::format("{}, in {} at the median and {} at worst", text,
-                     records::milliseconds_text(recoveries[recoveries.size() / 2]),
-                     records::milliseconds_text(recoveries.back()));
+                     console::milliseconds_text(recoveries[recoveries.size() / 2]),
+                     console::milliseconds_text(recoveries.back()));
 }
 
 class TextReport final : public Report {
  public:
-  void add(const Run& run, const records::StoredResult& stored) override {
-    if (stored.passed && !stored.benchmark) return;
-    records::Result result = records::restored(stored);
+  void add(const Run& run, const Result& stored) override {
+    if (stored.passed() && !stored.benchmark) return;
+    Result result = stored;
     // Runs may differ in their configs, and in which card a device's name stands for.
-    result.job.entry = entries_.try_emplace({run.info().config, stored.entry}, entries_.size()).first->second;
+    result.job.entry = entries_.try_emplace({run.info().config, stored.job.entry}, entries_.size()).first->second;
     if (result.place) result.place->device = run.device_text(result.place->device);
-    if (!stored.passed) failures_.add(result, run.repeat_command());
+    if (!stored.passed()) failures_.add(result, run.repeat_command());
     if (stored.benchmark) rankings_.add(result);
   }
 
@@ -55,8 +55,8 @@ class TextReport final : public Report {
 
  private:
   std::map<std::pair<std::string, std::uint32_t>, std::uint32_t> entries_;
-  records::Failures failures_;
-  records::Rankings rankings_{std::vector<records::DeviceRecord>()};
+  console::Failures failures_;
+  console::Rankings rankings_{std::vector<DeviceRecord>()};
 };
 
 }  // namespace

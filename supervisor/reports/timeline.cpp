@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "supervisor/records/wording.hpp"
+#include "supervisor/console/wording.hpp"
 #include "supervisor/reports/axis.hpp"
 #include "supervisor/reports/markup.hpp"
 #include "support/text.hpp"
@@ -12,7 +12,7 @@
 namespace bulkhead::reports {
 namespace {
 
-using records::milliseconds_text;
+using console::milliseconds_text;
 using support::counted;
 
 constexpr std::size_t kMostFullMarks = 40;
@@ -24,11 +24,11 @@ double in_ms(std::chrono::nanoseconds time) { return std::chrono::duration<doubl
 /// `kind` is a class of page.css.
 std::string box(std::string_view kind, double from, double until, std::string_view title, std::string_view label = {}) {
   return fmt::format(R"(<i class="{}" style="left:{:.2f}%;width:{:.2f}%" title="{}">{}</i>)", kind, from,
-                     std::max(until - from, 0.0), escaped(records::shortened(title)), escaped(label));
+                     std::max(until - from, 0.0), escaped(console::shortened(title)), escaped(label));
 }
 
 /// For `count` workers in a row. A narrow box has room for one figure, and a sliver for none.
-std::string worker_box(const Tenure& first, std::size_t count, double from, double until) {
+std::string worker_box(const WorkerSpan& first, std::size_t count, double from, double until) {
   std::string title = count == 1 ? fmt::format("worker {}", first.pid) : counted(count, "worker");
   std::string figure = count == 1 ? std::to_string(first.pid) : "";
   if (count == 1 && first.recovery_ms) {
@@ -66,35 +66,35 @@ class Drawing {
     for (const auto& [percent, label] : axis_.marks(10)) {
       track += fmt::format(R"(<i class="tick" style="left:{:.2f}%"><span>{}</span></i>)", percent, label);
     }
-    for (std::size_t i = 1; i < std::min(history_.sittings.size(), kMostResumes); ++i) {
-      track += box("resume", place(history_.sittings[i].start), 0, "resumed", "resumed");
+    for (std::size_t i = 1; i < std::min(history_.segments.size(), kMostResumes); ++i) {
+      track += box("resume", place(history_.segments[i].start), 0, "resumed", "resumed");
     }
     return row("axis", "", "", track);
   }
 
-  [[nodiscard]] std::string jobs(const std::vector<records::StoredResult>& results) const {
+  [[nodiscard]] std::string jobs(const std::vector<Result>& results) const {
     std::string html;
-    for (const records::StoredResult& result : results) {
+    for (const Result& result : results) {
       const double end_ms = in_ms(history_.running_time(result.time));
-      const char* kind = !result.passed ? "job bad" : result.status == config::Status::ok ? "job" : "job meant";
+      const char* kind = !result.passed() ? "job bad" : result.status == Status::ok ? "job" : "job meant";
       html += box(kind, axis_.percent(end_ms - result.ms.value_or(0)), axis_.percent(end_ms),
-                  fmt::format("{}: {}{}", result.id, config::name_of(result.status),
+                  fmt::format("{}: {}{}", result.job.id, name_of(result.status),
                               result.ms ? ", " + time_text(*result.ms) : ""));
     }
     return html;
   }
 
   /// How many jobs ended in each column.
-  [[nodiscard]] std::vector<std::int64_t> pace(const std::vector<Beat>& beats) const {
+  [[nodiscard]] std::vector<std::int64_t> pace(const std::vector<JobEnd>& ends) const {
     std::vector<std::int64_t> counts(columns_);
-    for (const Beat& beat : beats) ++counts[column(beat.time)];
+    for (const JobEnd& end : ends) ++counts[column(end.time)];
     return counts;
   }
 
-  [[nodiscard]] std::string failures(const std::vector<Beat>& beats) const {
+  [[nodiscard]] std::string failures(const std::vector<JobEnd>& ends) const {
     std::map<std::size_t, std::uint64_t> counts;
-    for (const Beat& beat : beats) {
-      if (!beat.passed) ++counts[column(beat.time)];
+    for (const JobEnd& end : ends) {
+      if (!end.passed) ++counts[column(end.time)];
     }
     std::string html;
     for (const auto& [column, count] : counts) {
@@ -103,12 +103,12 @@ class Drawing {
     return html;
   }
 
-  [[nodiscard]] std::string workers(const std::vector<Tenure>& tenures) const {
+  [[nodiscard]] std::string workers(const std::vector<WorkerSpan>& tenures) const {
     std::string html;
     for (auto first = tenures.begin(); first != tenures.end();) {
       const double from = place(first->from);
       const auto end =
-          std::find_if(first + 1, tenures.end(), [&](const Tenure& next) { return end_of(next) > from + edge(1); });
+          std::find_if(first + 1, tenures.end(), [&](const WorkerSpan& next) { return end_of(next) > from + edge(1); });
       html += worker_box(*first, end - first, from, end_of(*(end - 1)));
       first = end;
     }
@@ -153,7 +153,7 @@ class Drawing {
   [[nodiscard]] std::string xids() const {
     std::vector<std::size_t> xids;
     for (std::size_t i = 0; i < history_.incidents.size(); ++i) {
-      if (std::holds_alternative<records::XidSeen>(history_.incidents[i].what)) xids.push_back(i);
+      if (std::holds_alternative<XidSeen>(history_.incidents[i].what)) xids.push_back(i);
     }
     return xids.empty() ? "" : row("low", "Xids", fmt::format("{} seen", xids.size()), marks("xid", xids));
   }
@@ -168,7 +168,7 @@ class Drawing {
   }
   template <class Span>
   [[nodiscard]] double end_of(const Span& span) const {
-    return place(span.until.value_or(history_.sittings[span.sitting].end));
+    return place(span.until.value_or(history_.segments[span.segment].end));
   }
 
   const History& history_;
@@ -178,13 +178,16 @@ class Drawing {
 
 }  // namespace
 
-void Timeline::add(const records::StoredResult& result) {
+void Timeline::add(const Result& result) {
   if (!result.place) return;
   LaneJobs& lane = lanes_[result.place->lane];
-  lane.beats.push_back({result.time, result.passed});
+  lane.ends.push_back({result.time, result.passed()});
   if (++jobs_ <= kMostDetailedJobs) {
-    lane.details.push_back(
-        {.id = result.id, .status = result.status, .passed = result.passed, .ms = result.ms, .time = result.time});
+    lane.details.push_back({.job = {.id = result.job.id},
+                            .status = result.status,
+                            .expect_status = result.expect_status,
+                            .ms = result.ms,
+                            .time = result.time});
   } else if (jobs_ == kMostDetailedJobs + 1) {
     for (auto& [number, other] : lanes_) other.details = {};
   }
@@ -197,7 +200,7 @@ std::string Timeline::html(const Run& run, std::size_t most_lanes, std::size_t c
   std::map<std::uint32_t, std::vector<std::int64_t>> paces;
   std::int64_t top = 0;
   for (const auto& [number, jobs] : lanes_)
-    top = std::max(top, std::ranges::max(paces[number] = drawing.pace(jobs.beats)));
+    top = std::max(top, std::ranges::max(paces[number] = drawing.pace(jobs.ends)));
 
   std::string html = "<div class=\"timeline\">\n" + drawing.axis();
   std::size_t drawn = 0;
@@ -206,7 +209,7 @@ std::string Timeline::html(const Run& run, std::size_t most_lanes, std::size_t c
     std::string track;
     if (const auto jobs = lanes_.find(number); jobs != lanes_.end()) {
       track = jobs_ <= kMostDetailedJobs ? drawing.jobs(jobs->second.details)
-                                         : steps("pace", paces[number], top) + drawing.failures(jobs->second.beats);
+                                         : steps("pace", paces[number], top) + drawing.failures(jobs->second.ends);
     }
     track += drawing.workers(lane.workers) + drawing.outages(lane.device) + drawing.marks("death", lane.deaths);
     html += row("lane", fmt::format("lane {}", number), lane.device + ", " + counted(lane.restarts, "restart"), track);

@@ -11,21 +11,21 @@
 namespace bulkhead::reports {
 
 /// When a job ended.
-struct Beat {
+struct JobEnd {
   WallTime time;
   bool passed = true;
 };
 
 struct LaneJobs {
-  std::vector<Beat> beats;
-  std::vector<records::StoredResult> details;  ///< Of every job while there are few, and of none after that.
+  std::vector<JobEnd> ends;
+  std::vector<Result> details;  ///< Of every job while there are few, and of none after that.
 };
 
 class Timeline {
  public:
   static constexpr std::size_t kMostDetailedJobs = 400;
 
-  void add(const records::StoredResult& result);
+  void add(const Result& result);
 
   /// Draws the first `most_lanes`. What is closer together than one of `columns` is drawn as one.
   [[nodiscard]] std::string html(const Run& run, std::size_t most_lanes, std::size_t columns) const;

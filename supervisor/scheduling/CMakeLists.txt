@@ -1,1 +1,1 @@
-bulkhead_part(scheduling USES buffers config)
+bulkhead_part(scheduling USES ipc model os support)

@@ -17,9 +17,9 @@ constexpr std::size_t kAdmittedAtOnce = 512;
 
 }  // namespace
 
-Backlog::Backlog(const Layout& layout, JobSource& source, buffers::Stock& stock, Actions& actions)
+Backlog::Backlog(const Layout& layout, JobSource& source, BufferStore& buffers, Actions& actions)
     : source_(source),
-      stock_(stock),
+      buffers_(buffers),
       actions_(actions),
       lane_count_(layout.lanes * layout.devices.size()),
       served_(layout.served),
@@ -32,7 +32,7 @@ bool Backlog::refill(bool hungry) {
   std::size_t count = 0;
   for (; count < kAdmittedAtOnce; ++count) {
     std::optional<Admission> admission;
-    if (stock_.crowded() && tickets_.size() < window + kLookAhead) admission = source_.next_consumer();
+    if (buffers_.crowded() && tickets_.size() < window + kLookAhead) admission = source_.next_consumer();
     const bool urgent = admission.has_value();
     if (!urgent && (served_ || tickets_.size() < window)) admission = source_.next();
     if (!admission) break;
@@ -47,10 +47,10 @@ void Backlog::inject(Admission admission) {
   examine_woken();
 }
 
-void Backlog::withdraw(config::Owner owner) {
+void Backlog::withdraw(Owner owner) {
   for (auto& [index, ticket] : tickets_) ticket.withdrawn |= ticket.job.owner == owner;
   stop_waiting_for_compile(modules_.take_withdrawn());
-  for (buffers::Item* item : stock_.unused()) {
+  for (SharedBuffer* item : buffers_.unused()) {
     ++item->users;
     release(*item);
   }
@@ -61,12 +61,12 @@ void Backlog::admit(Admission admission, bool urgent, bool again) {
   static_cast<Admission&>(ticket) = std::move(admission);
   ticket.urgent = urgent;
   ticket.again = again;
-  const config::Work& work = ticket.work();
+  const Work& work = ticket.work();
   if (work.lane && !again) ticket.lane = *work.lane % lane_count_;
   for (const auto& module : work.modules) ticket.modules.push_back(&modules_.request(module, ticket.job.owner));
   ticket.sources.resize(work.sources.size());
   for (std::size_t i = 0; i < work.sources.size(); ++i) {
-    if (work.sources[i].index() != 0) ticket.sources[i] = &stock_.acquire(work.sources[i], work.recipe.slots[i]);
+    if (work.sources[i].index() != 0) ticket.sources[i] = &buffers_.acquire(work.sources[i], work.recipe.slots[i]);
   }
   ready_.of(ticket).reserve_place(ticket);
   woken_.push_back(&ticket);
@@ -86,13 +86,13 @@ void Backlog::stop_waiting_for_compile(const std::vector<Ticket*>& tickets) {
 
 void Backlog::put_back(Ticket& ticket) {
   // Other jobs may fill the device before its turn comes again.
-  if (ticket.squeeze == Ticket::Squeeze::done) ticket.squeeze = Ticket::Squeeze::wanted;
+  if (ticket.oom_retry == Ticket::OomRetry::done) ticket.oom_retry = Ticket::OomRetry::wanted;
   ready_.of(ticket).reserve_place(ticket);
   woken_.push_back(&ticket);
   examine_woken();
 }
 
-void Backlog::finish(Ticket& ticket, records::Result result, std::vector<records::SavedBytes> saved) {
+void Backlog::finish(Ticket& ticket, Result result, std::vector<SavedBuffer> saved) {
   close(ticket, std::move(result), std::move(saved));
   examine_woken();
 }
@@ -110,17 +110,17 @@ void Backlog::examine(Ticket& ticket) {
     return;
   }
   if (!has_predecessors(ticket) || !has_outputs(ticket) || !has_modules(ticket)) return;
-  const auto is_output = [](const buffers::Item* item) { return item != nullptr && !item->value; };
-  if (!ticket.lane && stock_.crowded() && std::ranges::any_of(ticket.sources, is_output)) ticket.urgent = true;
+  const auto is_output = [](const SharedBuffer* item) { return item != nullptr && !item->value; };
+  if (!ticket.lane && buffers_.crowded() && std::ranges::any_of(ticket.sources, is_output)) ticket.urgent = true;
   ready_.of(ticket).push(ticket);
 }
 
 bool Backlog::has_predecessors(Ticket& ticket) {
   if (ticket.again) return true;
-  for (const config::JobRange range : ticket.work().after) {
+  for (const JobRange range : ticket.work().after) {
     const std::optional<JobIndex> needed = last_not_ok(range);
     if (!needed) continue;
-    if (source_.outcome(*needed) == Outcome::failed) {
+    if (source_.outcome(*needed) == JobOutcome::failed) {
       skip(ticket, *needed, "was not ok");
     } else {
       waiters_[*needed].push_back(&ticket);
@@ -131,15 +131,15 @@ bool Backlog::has_predecessors(Ticket& ticket) {
 }
 
 bool Backlog::has_outputs(Ticket& ticket) {
-  for (const buffers::Item* item : ticket.sources) {
+  for (const SharedBuffer* item : ticket.sources) {
     if (item == nullptr || item->available()) continue;
     const JobIndex producer = item->origin.job;
-    const Outcome outcome = source_.outcome(producer);
-    if (outcome == Outcome::failed || failed_again_.contains(producer)) {
-      skip(ticket, producer, outcome == Outcome::failed ? "was not ok" : "failed when its output was made again");
+    const JobOutcome outcome = source_.outcome(producer);
+    if (outcome == JobOutcome::failed || failed_again_.contains(producer)) {
+      skip(ticket, producer, outcome == JobOutcome::failed ? "was not ok" : "failed when its output was made again");
       return false;
     }
-    if (outcome == Outcome::ok && !tickets_.contains(producer)) admit(source_.again(producer), true, true);
+    if (outcome == JobOutcome::ok && !tickets_.contains(producer)) admit(source_.again(producer), true, true);
     waiters_[producer].push_back(&ticket);
     return false;
   }
@@ -156,33 +156,33 @@ bool Backlog::has_modules(Ticket& ticket) {
   return true;
 }
 
-std::optional<JobIndex> Backlog::last_not_ok(config::JobRange range) {
+std::optional<JobIndex> Backlog::last_not_ok(JobRange range) {
   JobIndex uncached = range.end;
   JobIndex& from = range.end - range.first > 8 ? ok_from_.try_emplace(range, range.end).first->second : uncached;
-  while (from > range.first && source_.outcome(from - 1) == Outcome::ok) --from;
+  while (from > range.first && source_.outcome(from - 1) == JobOutcome::ok) --from;
   return from > range.first ? std::optional(from - 1) : std::nullopt;
 }
 
 void Backlog::skip(Ticket& ticket, JobIndex needed, std::string_view why) {
-  records::Result result;
+  Result result;
   result.status = Status::skipped;
   result.error = {"NEEDS_FAILED_JOB", fmt::format("it needs {}, which {}", source_.id(needed), why)};
   ready_.of(ticket).give_up_place(ticket);
   close(ticket, std::move(result), {});
 }
 
-void Backlog::close(Ticket& ticket, records::Result result, std::vector<records::SavedBytes> saved) {
+void Backlog::close(Ticket& ticket, Result result, std::vector<SavedBuffer> saved) {
   const JobIndex index = ticket.job.index;
   const bool ok = result.status == Status::ok;
   const auto hash = result.hashes.empty() ? std::nullopt : std::optional(result.hashes.front().hash);
   if (!ticket.again) {
-    source_.settle(index, ok ? Outcome::ok : Outcome::failed, hash);
+    source_.set_outcome(index, ok ? JobOutcome::ok : JobOutcome::failed, hash);
   } else if (!ticket.consumed.empty()) {
     if (!ok) failed_again_.insert(index);
     if (const auto first = source_.hash(index); ok && first && hash != first) changed_again_.insert(index);
   }
 
-  for (buffers::Item* item : ticket.sources) {
+  for (SharedBuffer* item : ticket.sources) {
     if (item == nullptr) continue;
     if (!item->value && changed_again_.contains(item->origin.job)) {
       result.warnings.push_back(fmt::format("it read an output of {} that was made again and came out different",
@@ -191,7 +191,9 @@ void Backlog::close(Ticket& ticket, records::Result result, std::vector<records:
     release(*item);
   }
   if (ticket.report) {
-    result.job = std::move(ticket.job);
+    result.expect_status = ticket.work().expect_status;
+    result.benchmark = ticket.work().recipe.benchmark.has_value();
+    result.job = std::move(static_cast<JobIdentity&>(ticket.job));
     result.attempts = ticket.attempts;
     result.earlier = std::move(ticket.earlier);
     actions_.record(std::move(result), std::move(saved));
@@ -206,10 +208,10 @@ void Backlog::close(Ticket& ticket, records::Result result, std::vector<records:
   }
 }
 
-void Backlog::release(buffers::Item& item) { stock_.release(item, !item.value && source_.awaited(item.origin)); }
+void Backlog::release(SharedBuffer& item) { buffers_.release(item, !item.value && source_.awaited(item.origin)); }
 
-bool Backlog::wanted(config::Produced output) const {
-  const buffers::Item* item = stock_.find(output);
+bool Backlog::wanted(JobOutput output) const {
+  const SharedBuffer* item = buffers_.find(output);
   return item != nullptr ? !item->available() : source_.awaited(output);
 }
 

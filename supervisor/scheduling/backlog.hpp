@@ -7,15 +7,15 @@
 #include <unordered_set>
 #include <vector>
 
+#include "supervisor/scheduling/fair_share_queue.hpp"
 #include "supervisor/scheduling/module_table.hpp"
 #include "supervisor/scheduling/ticket.hpp"
-#include "supervisor/scheduling/turns.hpp"
 
 namespace bulkhead::scheduling {
 
 class Backlog {
  public:
-  Backlog(const Layout& layout, JobSource& source, buffers::Stock& stock, Actions& actions);
+  Backlog(const Layout& layout, JobSource& source, BufferStore& buffers, Actions& actions);
 
   /// Takes jobs from the source, and returns whether it took any. With `hungry`, a lane has nothing to do, so it
   /// looks further ahead.
@@ -23,11 +23,11 @@ class Backlog {
   /// A job from outside the stream, to run next. Its index must be no other's.
   void inject(Admission admission);
   /// Marks the owner's jobs, and frees the outputs that only its jobs yet to come were waiting for.
-  void withdraw(config::Owner owner);
+  void withdraw(Owner owner);
   void compiled(ipc::ModuleId id, std::variant<ipc::ModuleImage, ipc::CompileFailure> outcome);
 
-  Turns& ready() { return ready_; }
-  [[nodiscard]] const Turns& ready() const { return ready_; }
+  FairShareQueue& ready() { return ready_; }
+  [[nodiscard]] const FairShareQueue& ready() const { return ready_; }
   [[nodiscard]] Compiled& module(const Ticket& ticket, std::size_t index, std::uint32_t device) const {
     return modules_.for_device(*ticket.modules[index], device);
   }
@@ -35,10 +35,10 @@ class Backlog {
   /// For a job that was taken and is to run again.
   void put_back(Ticket& ticket);
   /// Ends the ticket. `result` needs only its verdict and place.
-  void finish(Ticket& ticket, records::Result result, std::vector<records::SavedBytes> saved = {});
+  void finish(Ticket& ticket, Result result, std::vector<SavedBuffer> saved = {});
   /// Gives up a use of a buffer.
-  void release(buffers::Item& item);
-  [[nodiscard]] bool wanted(config::Produced output) const;
+  void release(SharedBuffer& item);
+  [[nodiscard]] bool wanted(JobOutput output) const;
 
   [[nodiscard]] bool empty() const { return tickets_.empty(); }
   [[nodiscard]] bool done() const { return tickets_.empty() && source_.exhausted(); }
@@ -54,22 +54,22 @@ class Backlog {
   bool has_modules(Ticket& ticket);
   /// The last job of the range that is not `ok`, if any. Jobs end roughly in order, so waiting for the last one wakes
   /// a waiter once rather than once for each.
-  std::optional<JobIndex> last_not_ok(config::JobRange range);
+  std::optional<JobIndex> last_not_ok(JobRange range);
   void skip(Ticket& ticket, JobIndex needed, std::string_view why);
-  void close(Ticket& ticket, records::Result result, std::vector<records::SavedBytes> saved);
+  void close(Ticket& ticket, Result result, std::vector<SavedBuffer> saved);
 
   JobSource& source_;
-  buffers::Stock& stock_;
+  BufferStore& buffers_;
   Actions& actions_;
   std::uint32_t lane_count_;
   bool served_;
   ModuleTable modules_;
-  Turns ready_;
+  FairShareQueue ready_;
 
   std::unordered_map<JobIndex, Ticket> tickets_;
   std::unordered_map<JobIndex, std::vector<Ticket*>> waiters_;
   std::vector<Ticket*> woken_;
-  std::map<config::JobRange, JobIndex> ok_from_;  ///< For long ranges: all from here to the end are `ok`.
+  std::map<JobRange, JobIndex> ok_from_;  ///< For long ranges: all from here to the end are `ok`.
   std::unordered_set<JobIndex> failed_again_;
   std::unordered_set<JobIndex> changed_again_;
 };

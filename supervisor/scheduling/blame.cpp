@@ -10,19 +10,17 @@
 namespace bulkhead::scheduling {
 namespace {
 
-using records::Cause;
-
 /// Sticky errors that no kernel can cause: uncorrectable ECC and NVLink errors, and contained ones.
 constexpr std::array kHardwareErrors{214, 220, 226};
 
 }  // namespace
 
 void Scheduler::worker_died(WorkerId id, Death death, Time now) {
-  Worker* worker = fleet_.find(id);
+  Worker* worker = pool_.find(id);
   if (worker != nullptr && worker->state != Worker::State::leaving) lose(*worker, std::move(death), now);
 }
 
-void Scheduler::end_worker(Lane& lane, Cause cause, std::string detail, Time now) {
+void Scheduler::end_worker(Lane& lane, DeathCause cause, std::string detail, Time now) {
   Death death{cause, {}, std::move(detail), now};
   death.output = actions_.take_output(lane.worker->id);
   lose(*lane.worker, std::move(death), now);
@@ -30,39 +28,38 @@ void Scheduler::end_worker(Lane& lane, Cause cause, std::string detail, Time now
 
 void Scheduler::device_failed(std::uint32_t device, const std::string& reason, Time now) {
   if (interrupted_) return;
-  fleet_.suspend(fleet_.devices()[device], reason, now);
-  for (Worker* worker : fleet_.workers_of(device)) lose(*worker, {Cause::device, {}, reason, now}, now);
-  stock_.lose(device);
+  pool_.suspend(pool_.devices()[device], reason, now);
+  for (Worker* worker : pool_.workers_of(device)) lose(*worker, {DeathCause::device, {}, reason, now}, now);
+  buffers_.lose(device);
 }
 
 void Scheduler::lose(Worker& worker, Death death, Time now) {
   if (interrupted_) {
-    fleet_.retire(worker, now, now);
+    pool_.retire(worker, now, now);
     return;
   }
-  const Device& device = fleet_.devices()[worker.device];
+  const Device& device = pool_.devices()[worker.device];
   const int pid = worker.pid != 0 ? worker.pid : death.pid;
   if (worker.lane == nullptr) {
     // A start that somebody killed says nothing about the device.
-    const bool failed = worker.state == Worker::State::starting && death.cause == Cause::failed_start;
-    actions_.note(records::WorkerDied{pid, device.spec.name, std::nullopt, "", death.cause, death.detail});
-    fleet_.retire(worker, now, now);
-    if (failed) fleet_.failed_to_start(worker, death.detail, now);
+    const bool failed = worker.state == Worker::State::starting && death.cause == DeathCause::failed_start;
+    actions_.note(WorkerDied{pid, device.spec.name, std::nullopt, "", death.cause, death.detail});
+    pool_.retire(worker, now, now);
+    if (failed) pool_.failed_to_start(worker, death.detail, now);
     if (failed && device.probing) device_failed(worker.device, "it failed a probe: " + death.detail, now);
     // With no worker to download them, its outputs would keep other devices waiting.
-    if (failed && device.suspended) stock_.lose(worker.device);
+    if (failed && device.suspended) buffers_.lose(worker.device);
     return;
   }
 
   Lane& lane = *worker.lane;
   if (death.progress) lane.watch.progress = *death.progress;
-  const records::Place place = place_of(lane);
+  const Place place = place_of(lane);
   Ticket* head = lane.flight.empty() ? nullptr : lane.flight.front().ticket;
-  std::optional<records::Result> verdict = head != nullptr ? blame(lane, death) : std::nullopt;
+  std::optional<Result> verdict = head != nullptr ? blame(lane, death) : std::nullopt;
   if (head != nullptr && lane.watch.progress.started) ++head->attempts;
   if (lane.restart) end_restart(lane, lane.watch.progress.first_launch.value_or(now));
-  actions_.note(
-      records::WorkerDied{pid, place.device, lane.number, head ? head->job.id : "", death.cause, death.detail});
+  actions_.note(WorkerDied{pid, place.device, lane.number, head ? head->job.id : "", death.cause, death.detail});
 
   // A job whose input kills its maker every time must not be repeated for ever.
   Ticket* charged = head == nullptr && !lane.flight.empty() ? lane.staged : head;
@@ -71,13 +68,15 @@ void Scheduler::lose(Worker& worker, Death death, Time now) {
   if (lane.staged != nullptr) behind.push_back(&dispatcher_.unstage(lane));
   std::erase_if(behind, [&](const Ticket* ticket) { return ticket == nullptr || ticket == charged; });
 
-  const bool last = fleet_.is_last_ready(worker);
-  fleet_.retire(worker, now, death.cause != Cause::fault ? now : now + (last ? Fleet::kVigil : Fleet::kHandover));
+  const bool last = pool_.is_last_ready(worker);
+  pool_.retire(
+      worker, now,
+      death.cause != DeathCause::fault ? now : now + (last ? WorkerPool::kLongestLinger : WorkerPool::kHandover));
   lane.restart = {pid, death.when, lane.worker != nullptr, static_cast<std::uint32_t>(behind.size())};
 
   for (Ticket* ticket : behind) {
     // Host code that crashed may have been working on any of them.
-    ticket->suspect |= !verdict && death.cause == Cause::crash;
+    ticket->suspect |= !verdict && death.cause == DeathCause::crash;
     backlog_.put_back(*ticket);
   }
   if (verdict) {
@@ -86,33 +85,34 @@ void Scheduler::lose(Worker& worker, Death death, Time now) {
     verdict->place = place;
     conclude(*head, std::move(*verdict));
   } else if (charged != nullptr) {
-    repeat_free(*charged, death, place);
+    retry_lost_attempt(*charged, death, place);
   }
 }
 
-std::optional<records::Result> Scheduler::blame(const Lane& lane, Death& death) {
+std::optional<Result> Scheduler::blame(const Lane& lane, Death& death) {
   const Task& task = lane.flight.front();
-  const Watch& watch = lane.watch;
-  const config::Work& work = task.ticket->work();
+  const TaskWatch& watch = lane.watch;
+  const Work& work = task.ticket->work();
   const bool hardware = std::ranges::count(kHardwareErrors, death.error.code.value_or(0)) > 0;
-  if (death.cause == Cause::fault && (hardware || !watch.progress.started)) death.cause = Cause::device;
+  if (death.cause == DeathCause::fault && (hardware || !watch.progress.started)) death.cause = DeathCause::device;
   // An overdue job that is cut short may have been about to report a fault, so only a repeat can tell.
-  const bool cut_short = death.cause == Cause::killed || death.cause == Cause::stopped || death.cause == Cause::device;
+  const bool cut_short =
+      death.cause == DeathCause::killed || death.cause == DeathCause::stopped || death.cause == DeathCause::device;
 
-  records::Result result;
-  if (death.cause == Cause::fault) {
+  Result result;
+  if (death.cause == DeathCause::fault) {
     result = failure_of(Status::fault, death.error);
   } else if (watch.overdue && !cut_short) {
-    death.cause = Cause::timeout;
+    death.cause = DeathCause::timeout;
     death.detail = watch.overdue->message;
     result = failure_of(Status::timeout, *watch.overdue);
-  } else if (death.cause == Cause::crash && task.alone) {
+  } else if (death.cause == DeathCause::crash && task.alone) {
     result = failure_of(Status::crash, death.error);
-  } else if (death.cause == Cause::stalled && !watch.progress.started &&
+  } else if (death.cause == DeathCause::stalled && !watch.progress.started &&
              std::ranges::any_of(work.modules, [](const auto& module) { return is_compiled_by_driver(*module); })) {
     result =
         failure_of(Status::compile_error, {"COMPILE_TIMEOUT", "the driver made " + death.detail + " compiling PTX"});
-  } else if (death.cause == Cause::device && fleet_.devices()[lane.device].suspended && watch.progress.started &&
+  } else if (death.cause == DeathCause::device && pool_.devices()[lane.device].suspended && watch.progress.started &&
              ++task.ticket->suspensions >= 2) {
     result = failure_of(Status::fault,
                         {"DEVICE_SUSPENDED", "it was running at two suspensions of a device: " + death.detail});
@@ -129,16 +129,15 @@ std::optional<records::Result> Scheduler::blame(const Lane& lane, Death& death) 
   return result;
 }
 
-void Scheduler::repeat_free(Ticket& ticket, const Death& death, const records::Place& place) {
+void Scheduler::retry_lost_attempt(Ticket& ticket, const Death& death, const Place& place) {
   ticket.suspect = true;
-  if (++ticket.losses <= kFreeRepeats) {
-    actions_.note(records::JobRetried{ticket.job.id, Status::crash, true, ticket.attempts});
+  if (++ticket.losses <= kFreeRetries) {
+    actions_.note(JobRetried{ticket.job.id, Status::crash, true, ticket.attempts});
     backlog_.put_back(ticket);
     return;
   }
-  records::Result result = failure_of(
-      Status::crash,
-      {"WORKER_LOST", fmt::format("its worker was lost {} times; the last: {}", ticket.losses, death.detail)});
+  Result result = failure_of(Status::crash, {"WORKER_LOST", fmt::format("its worker was lost {} times; the last: {}",
+                                                                        ticket.losses, death.detail)});
   result.place = place;
   conclude(ticket, std::move(result));
 }

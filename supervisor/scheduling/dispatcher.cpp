@@ -17,7 +17,7 @@ constexpr std::size_t kContestedDepth = 2;
 constexpr std::size_t kAloneDepth = 4;
 
 bool needs_worker_to_itself(const Ticket& ticket) {
-  const config::Work& work = ticket.work();
+  const Work& work = ticket.work();
   const ipc::Recipe& recipe = work.recipe;
   return ticket.suspect || ticket.exclusive() || recipe.repeat > 1 || !work.saves.empty() ||
          !recipe.deliveries.empty() || std::ranges::any_of(recipe.slots, &ipc::Slot::mapped) ||
@@ -31,7 +31,7 @@ bool is_downloading(const Lane* lane) {
 }  // namespace
 
 void Dispatcher::dispatch(Time now) {
-  const std::span<Lane> lanes = fleet_.lanes();
+  const std::span<Lane> lanes = pool_.lanes();
   // A job a lane in turn, so that a short batch spreads over them all.
   for (bool moved = true; moved;) {
     moved = false;
@@ -42,11 +42,11 @@ void Dispatcher::dispatch(Time now) {
 bool Dispatcher::feed(Lane& lane, Time now) {
   const std::size_t depth = !served_ ? ipc::kQueueDepth : backlog_.ready().contested() ? kContestedDepth : kServedDepth;
   if (lane.worker == nullptr || lane.watch.overdue || lane.flight.size() >= depth) return false;
-  if (const Lane* claim = fleet_.device_of(lane).claim; claim != nullptr && claim != &lane) return false;
+  if (const Lane* claim = pool_.device_of(lane).claim; claim != nullptr && claim != &lane) return false;
   if (!lane.flight.empty() && lane.flight.back().alone && lane.flight.size() >= kAloneDepth) return false;
   if (lane.staged == nullptr) {
-    const bool loaded = (served_ || fleet_.lanes().size() > 1) && lane.load >= kQueuedWork;
-    Ticket* ticket = backlog_.ready().take(lane.number, fleet_.orphans(), loaded, now);
+    const bool loaded = (served_ || pool_.lanes().size() > 1) && lane.load >= kQueuedWork;
+    Ticket* ticket = backlog_.ready().take(lane.number, pool_.orphans(), loaded, now);
     if (ticket == nullptr) return false;
     if (!stage(lane, *ticket)) return true;
     if (served_) backlog_.ready().charge(ticket->job.owner, estimate(*ticket));
@@ -65,41 +65,41 @@ bool Dispatcher::stage(Lane& lane, Ticket& ticket) {
       return false;
     }
   }
-  if (auto error = too_large(ticket.work().recipe, fleet_.device_of(lane).spec)) {
+  if (auto error = too_large(ticket.work().recipe, pool_.device_of(lane).spec)) {
     backlog_.finish(ticket, failure_of(Status::launch_error, std::move(*error)));
     return false;
   }
   lane.staged = &ticket;
-  for (buffers::Item* item : ticket.sources) {
-    if (item != nullptr) stock_.pin(*item, lane.device);
+  for (SharedBuffer* item : ticket.sources) {
+    if (item != nullptr) buffers_.pin(*item, lane.device);
   }
   return true;
 }
 
 Ticket& Dispatcher::unstage(Lane& lane) {
   Ticket& ticket = *std::exchange(lane.staged, nullptr);
-  for (buffers::Item* item : ticket.sources) {
-    if (item != nullptr) buffers::Stock::unpin(*item, lane.device);
+  for (SharedBuffer* item : ticket.sources) {
+    if (item != nullptr) BufferStore::unpin(*item, lane.device);
   }
   const auto runs_exclusive = [](const Task& task) { return task.ticket != nullptr && task.ticket->exclusive(); };
-  Device& device = fleet_.device_of(lane);
+  Device& device = pool_.device_of(lane);
   if (device.claim == &lane && std::ranges::none_of(lane.flight, runs_exclusive)) device.claim = nullptr;
   return ticket;
 }
 
 bool Dispatcher::advance(Lane& lane) {
   Ticket& ticket = *lane.staged;
-  if (std::ranges::any_of(ticket.sources, [](const buffers::Item* item) { return item && !item->available(); })) {
+  if (std::ranges::any_of(ticket.sources, [](const SharedBuffer* item) { return item && !item->available(); })) {
     backlog_.put_back(unstage(lane));
     return true;
   }
   if (ticket.exclusive()) {
-    Device& device = fleet_.device_of(lane);
+    Device& device = pool_.device_of(lane);
     device.claim = &lane;
     if (!quiet(device)) return false;
   }
-  if (ticket.squeeze == Ticket::Squeeze::wanted) {
-    squeeze(lane);
+  if (ticket.oom_retry == Ticket::OomRetry::wanted) {
+    clear_device_for_retry(lane);
     return false;
   }
   if (!gather_inputs(lane)) return false;
@@ -112,12 +112,12 @@ bool Dispatcher::quiet(const Device& device) const {
          std::ranges::all_of(device.lanes, [](const Lane* lane) { return lane->flight.empty(); });
 }
 
-void Dispatcher::squeeze(Lane& lane) {
-  const Device& device = fleet_.device_of(lane);
+void Dispatcher::clear_device_for_retry(Lane& lane) {
+  const Device& device = pool_.device_of(lane);
   for (Lane* other : device.lanes) {
     if (other != &lane && other->staged != nullptr) backlog_.put_back(unstage(*other));
   }
-  while (buffers::Item* item = stock_.victim(lane.device)) {
+  while (SharedBuffer* item = buffers_.victim(lane.device)) {
     if (!give_up(*item, lane.device)) return;
   }
   for (Lane* other : device.lanes) {
@@ -125,13 +125,13 @@ void Dispatcher::squeeze(Lane& lane) {
     other->flight.push_back({Task::Kind::trim});
     actions_.trim(other->worker->id);
   }
-  lane.staged->squeeze = Ticket::Squeeze::done;
+  lane.staged->oom_retry = Ticket::OomRetry::done;
 }
 
 /// Also makes room for the outputs that the job will hand over, and lists them in `keep_`.
 bool Dispatcher::gather_inputs(Lane& lane) {
   const Ticket& ticket = *lane.staged;
-  for (buffers::Item* item : ticket.sources) {
+  for (SharedBuffer* item : ticket.sources) {
     if (item == nullptr || item->copies[lane.device].handle) continue;
     fetch(lane, *item);
     return false;
@@ -141,53 +141,52 @@ bool Dispatcher::gather_inputs(Lane& lane) {
   for (const std::uint32_t slot : ticket.consumed) {
     if (!backlog_.wanted({ticket.job.index, slot})) continue;
     keep_.push_back(slot);
-    const std::uint64_t granule = fleet_.device_of(lane).spec.info.granule;
+    const std::uint64_t granule = pool_.device_of(lane).spec.info.granule;
     bytes += ipc::place(bytes_of(ticket.work().recipe.slots[slot]), granule).mapping_bytes;
   }
   return keep_.empty() || make_room(lane, bytes, keep_.size());
 }
 
-void Dispatcher::fetch(Lane& lane, buffers::Item& item) {
+void Dispatcher::fetch(Lane& lane, SharedBuffer& item) {
   if (item.copies[lane.device].coming) return;
   if (!item.value && !item.on_host) {
-    const auto whole =
-        std::ranges::find_if(item.copies, [](const buffers::Copy& copy) { return copy.handle.has_value(); });
+    const auto whole = std::ranges::find_if(item.copies, [](const Copy& copy) { return copy.handle.has_value(); });
     download(item, whole - item.copies.begin());
     return;
   }
-  if (!make_room(lane, stock_.footprint(item, lane.device), 1)) return;
+  if (!make_room(lane, buffers_.footprint(item, lane.device), 1)) return;
   ++item.users;
-  stock_.expect(item, lane.device);
+  buffers_.expect(item, lane.device);
   lane.flight.push_back({Task::Kind::build, nullptr, &item});
   actions_.build_buffer(lane.worker->id, item);
 }
 
 /// The budget is a target, not a wall: with nothing to evict and nothing to wait for, the job goes ahead.
 bool Dispatcher::make_room(Lane& lane, std::uint64_t bytes, std::size_t copies) {
-  while (!stock_.fits(lane.device, bytes, copies)) {
-    buffers::Item* item = stock_.victim(lane.device);
+  while (!buffers_.fits(lane.device, bytes, copies)) {
+    SharedBuffer* item = buffers_.victim(lane.device);
     if (item == nullptr) {
-      return std::ranges::all_of(fleet_.device_of(lane).lanes, [](const Lane* other) { return other->flight.empty(); });
+      return std::ranges::all_of(pool_.device_of(lane).lanes, [](const Lane* other) { return other->flight.empty(); });
     }
     if (!give_up(*item, lane.device)) return false;
   }
   return true;
 }
 
-bool Dispatcher::give_up(buffers::Item& item, std::uint32_t device) {
+bool Dispatcher::give_up(SharedBuffer& item, std::uint32_t device) {
   const bool replaceable = item.value || item.on_host;
   if (replaceable) {
-    stock_.evict(item, device);
-  } else if (std::ranges::none_of(fleet_.devices()[device].lanes, is_downloading)) {
+    buffers_.evict(item, device);
+  } else if (std::ranges::none_of(pool_.devices()[device].lanes, is_downloading)) {
     // One at a time, or every turn of the loop would send another to the host before the first had made room.
     download(item, device);
   }
   return replaceable;
 }
 
-void Dispatcher::download(buffers::Item& item, std::uint32_t device) {
+void Dispatcher::download(SharedBuffer& item, std::uint32_t device) {
   if (item.downloading) return;
-  const Device& holder = fleet_.devices()[device];
+  const Device& holder = pool_.devices()[device];
   // Another lane would disturb a benchmark. Its own lane only gets to the download afterwards.
   Lane* best = holder.claim;
   for (Lane* lane : holder.lanes) {
@@ -197,7 +196,7 @@ void Dispatcher::download(buffers::Item& item, std::uint32_t device) {
   if (best == nullptr || best->flight.size() >= ipc::kQueueDepth) return;
   ++item.users;
   item.downloading = true;
-  stock_.pin(item, device);
+  buffers_.pin(item, device);
   best->flight.push_back({Task::Kind::download, nullptr, &item});
   actions_.download_buffer(best->worker->id, item);
 }
@@ -229,51 +228,51 @@ void Dispatcher::send(Lane& lane) {
 
   Task task{Task::Kind::job, &ticket, nullptr, {}, estimate(ticket), order.alone, !hash_.empty()};
   for (const std::uint32_t slot : keep_) {
-    task.kept.push_back(&stock_.acquire(config::Produced{ticket.job.index, slot}, slots[slot]));
-    stock_.expect(*task.kept.back(), lane.device);
+    task.kept.push_back(&buffers_.acquire(JobOutput{ticket.job.index, slot}, slots[slot]));
+    buffers_.expect(*task.kept.back(), lane.device);
   }
   lane.load += task.estimate;
   lane.flight.push_back(std::move(task));
   actions_.run_job(lane.worker->id, order);
   // A spare that maps and loads would disturb a benchmark, this one or one that is ahead in the queue.
-  const Device& device = fleet_.device_of(lane);
+  const Device& device = pool_.device_of(lane);
   if (device.claim != nullptr) return;
   for (const Worker* spare : device.spares) actions_.warm(spare->id, order);
 }
 
 void Dispatcher::warm(const Worker& spare) {
-  for (const Lane* lane : fleet_.devices()[spare.device].lanes) {
+  for (const Lane* lane : pool_.devices()[spare.device].lanes) {
     for (const Task& task : lane->flight) {
       if (task.ticket != nullptr) actions_.warm(spare.id, order_for(*task.ticket, spare.device));
     }
   }
 }
 
-Task Dispatcher::land(Lane& lane, std::span<ipc::Descriptor> made) {
+Task Dispatcher::land(Lane& lane, std::span<os::Descriptor> made) {
   Task task = std::move(lane.flight.front());
   lane.flight.pop_front();
   lane.load -= task.estimate;
   lane.watch = {};
   const auto handle = [&](std::size_t i) { return i < made.size() ? std::optional(std::move(made[i])) : std::nullopt; };
 
-  if (task.kind == Task::Kind::build) stock_.arrive(*task.item, lane.device, handle(0));
+  if (task.kind == Task::Kind::build) buffers_.arrive(*task.item, lane.device, handle(0));
   if (task.kind == Task::Kind::download) {
     task.item->downloading = false;
     task.item->on_host = handle(0);
-    buffers::Stock::unpin(*task.item, lane.device);
+    BufferStore::unpin(*task.item, lane.device);
   }
   if (task.item != nullptr) backlog_.release(*std::exchange(task.item, nullptr));
   if (task.ticket == nullptr) return task;
 
-  for (buffers::Item* item : task.ticket->sources) {
-    if (item != nullptr) buffers::Stock::unpin(*item, lane.device);
+  for (SharedBuffer* item : task.ticket->sources) {
+    if (item != nullptr) BufferStore::unpin(*item, lane.device);
   }
   for (std::size_t i = 0; i < task.kept.size(); ++i) {
-    stock_.arrive(*task.kept[i], lane.device, handle(i));
+    buffers_.arrive(*task.kept[i], lane.device, handle(i));
     backlog_.release(*task.kept[i]);
   }
   if (task.ticket->exclusive()) {
-    fleet_.device_of(lane).claim = nullptr;
+    pool_.device_of(lane).claim = nullptr;
     first_lane_ = lane.number + 1;
   }
   return task;

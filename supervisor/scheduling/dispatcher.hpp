@@ -5,18 +5,18 @@
 #include <vector>
 
 #include "supervisor/scheduling/backlog.hpp"
-#include "supervisor/scheduling/fleet.hpp"
+#include "supervisor/scheduling/worker_pool.hpp"
 
 namespace bulkhead::scheduling {
 
 class Dispatcher {
  public:
-  Dispatcher(const Layout& layout, Fleet& fleet, Backlog& backlog, buffers::Stock& stock, Actions& actions)
+  Dispatcher(const Layout& layout, WorkerPool& pool, Backlog& backlog, BufferStore& buffers, Actions& actions)
       : hash_outputs_(layout.hash_outputs),
         served_(layout.served),
-        fleet_(fleet),
+        pool_(pool),
         backlog_(backlog),
-        stock_(stock),
+        buffers_(buffers),
         actions_(actions) {}
 
   void dispatch(Time now);
@@ -25,7 +25,7 @@ class Dispatcher {
 
   /// Takes the oldest task off its lane, and settles the buffers that it was making with `made`, which is empty if
   /// it failed. The caller decides what becomes of its job.
-  Task land(Lane& lane, std::span<ipc::Descriptor> made);
+  Task land(Lane& lane, std::span<os::Descriptor> made);
   /// Takes the staged job off its lane, likewise.
   Ticket& unstage(Lane& lane);
   void learn(const Ticket& ticket, Duration took);
@@ -36,14 +36,14 @@ class Dispatcher {
   bool stage(Lane& lane, Ticket& ticket);
   bool advance(Lane& lane);
   bool quiet(const Device& device) const;
-  void squeeze(Lane& lane);
+  void clear_device_for_retry(Lane& lane);
 
   bool gather_inputs(Lane& lane);
-  void fetch(Lane& lane, buffers::Item& item);
+  void fetch(Lane& lane, SharedBuffer& item);
   bool make_room(Lane& lane, std::uint64_t bytes, std::size_t copies);
   /// Evicts it, or begins the download that must come first and returns false.
-  bool give_up(buffers::Item& item, std::uint32_t device);
-  void download(buffers::Item& item, std::uint32_t device);
+  bool give_up(SharedBuffer& item, std::uint32_t device);
+  void download(SharedBuffer& item, std::uint32_t device);
 
   void send(Lane& lane);
   Order order_for(const Ticket& ticket, std::uint32_t device);
@@ -51,9 +51,9 @@ class Dispatcher {
 
   bool hash_outputs_;
   bool served_;
-  Fleet& fleet_;
+  WorkerPool& pool_;
   Backlog& backlog_;
-  buffers::Stock& stock_;
+  BufferStore& buffers_;
   Actions& actions_;
 
   std::vector<Duration> estimates_;  ///< By the config's entry; zero until one of its jobs has run.

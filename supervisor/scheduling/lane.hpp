@@ -28,19 +28,19 @@ struct Task {
   enum class Kind : std::uint8_t { job, build, download, trim };
 
   Kind kind = Kind::job;
-  Ticket* ticket = nullptr;          ///< For a job.
-  buffers::Item* item = nullptr;     ///< For a build or a download.
-  std::vector<buffers::Item*> kept;  ///< The outputs that a job is to hand over.
+  Ticket* ticket = nullptr;         ///< For a job.
+  SharedBuffer* item = nullptr;     ///< For a build or a download.
+  std::vector<SharedBuffer*> kept;  ///< The outputs that a job is to hand over.
   Duration estimate{};
   bool alone = false;
   bool hashed = false;
 };
 
 /// What is known of a lane's oldest task.
-struct Watch {
+struct TaskWatch {
   Progress progress;
   std::optional<Time> quiet_since;
-  std::optional<records::Error> overdue;  ///< Why it is a timeout, recorded before anything is killed.
+  std::optional<JobError> overdue;  ///< Why it is a timeout, recorded before anything is killed.
   Time kill_at;
 };
 
@@ -59,7 +59,7 @@ struct Lane {
   std::deque<Task> flight;   ///< Sent to the worker, oldest first.
   Ticket* staged = nullptr;  ///< Next to be sent, once its inputs are on the device.
   Duration load{};           ///< The estimates of the flight.
-  Watch watch;
+  TaskWatch watch;
   std::optional<Restart> restart;
 };
 

@@ -14,7 +14,7 @@ ModuleTable::ModuleTable(const Layout& layout, Actions& actions) : actions_(acti
   }
 }
 
-ModuleTable::Record& ModuleTable::request(const std::shared_ptr<const config::Module>& module, config::Owner owner) {
+ModuleTable::Record& ModuleTable::request(const std::shared_ptr<const Module>& module, Owner owner) {
   if (records_.size() >= forget_at_) {
     std::erase_if(records_, [this](const auto& entry) { return forget(entry.second); });
     forget_at_ = records_.size() + kForgetEvery;

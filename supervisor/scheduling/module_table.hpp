@@ -31,7 +31,7 @@ class ModuleTable {
   ModuleTable(const Layout& layout, Actions& actions);
 
   /// Adds a user, and starts compiling it if it is new.
-  Record& request(const std::shared_ptr<const config::Module>& module, config::Owner owner);
+  Record& request(const std::shared_ptr<const Module>& module, Owner owner);
   /// In a server, a compile that has no user left is given up.
   void release(Record& record);
   /// Returns the withdrawn jobs that were waiting for a compile, and no longer do.

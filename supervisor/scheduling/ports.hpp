@@ -10,18 +10,14 @@
 #include <vector>
 
 #include "ipc/messages.hpp"
-#include "supervisor/buffers/stock.hpp"
-#include "supervisor/config/job.hpp"
-#include "supervisor/records/event.hpp"
-#include "supervisor/records/recorder.hpp"
-#include "supervisor/records/result.hpp"
+#include "supervisor/model/event.hpp"
+#include "supervisor/model/job.hpp"
+#include "supervisor/model/result.hpp"
+#include "supervisor/scheduling/buffer_store.hpp"
 
 namespace bulkhead::scheduling {
 
-using config::Duration;
-using config::JobIndex;
-using config::Status;
-using Time = ipc::Clock::time_point;
+using Time = os::Clock::time_point;
 
 enum class WorkerId : std::uint32_t {};
 
@@ -43,13 +39,13 @@ struct Layout {
 };
 
 struct Admission {
-  config::Job job;
+  Job job;
   bool report = true;                   ///< False for a job that runs only because another needs it.
   std::vector<std::uint32_t> consumed;  ///< Its slots that other jobs read.
 };
 
 /// How a job ended, for the jobs that need it.
-enum class Outcome : std::uint8_t { pending, ok, failed };
+enum class JobOutcome : std::uint8_t { pending, ok, failed };
 
 /// A stream of jobs, in which every job comes after those that it needs.
 class JobSource {
@@ -63,12 +59,13 @@ class JobSource {
   virtual Admission again(JobIndex index) = 0;
   [[nodiscard]] virtual bool exhausted() const = 0;
 
-  virtual void settle(JobIndex index, Outcome outcome, std::optional<std::uint64_t> hash) = 0;
-  [[nodiscard]] virtual Outcome outcome(JobIndex index) const = 0;
+  /// The source only stores outcomes for the scheduler, since it knows how long a job can still be needed.
+  virtual void set_outcome(JobIndex index, JobOutcome outcome, std::optional<std::uint64_t> hash) = 0;
+  [[nodiscard]] virtual JobOutcome outcome(JobIndex index) const = 0;
   /// Of the outputs that a job made the first time.
   [[nodiscard]] virtual std::optional<std::uint64_t> hash(JobIndex index) const = 0;
   /// Whether a job that the stream has yet to give reads this output.
-  [[nodiscard]] virtual bool awaited(config::Produced output) const = 0;
+  [[nodiscard]] virtual bool awaited(JobOutput output) const = 0;
   virtual std::string id(JobIndex index) = 0;
 };
 
@@ -80,8 +77,8 @@ struct Compiled {
 
 /// A job as one device is to run it.
 struct Order {
-  std::shared_ptr<const config::Work> work;
-  std::span<buffers::Item* const> sources;  ///< By slot; null where there is none.
+  std::shared_ptr<const Work> work;
+  std::span<SharedBuffer* const> sources;  ///< By slot; null where there is none.
   std::span<Compiled* const> modules;
   std::span<const std::uint32_t> keep;
   std::span<const std::uint32_t> hash;
@@ -89,20 +86,20 @@ struct Order {
 };
 
 /// None of these may call back into the scheduler. A worker's tasks end in the order given.
-class Actions : public buffers::Stock::Listener {
+class Actions : public BufferStore::Listener {
  public:
   virtual void start_worker(WorkerId worker, std::uint32_t device) = 0;
   virtual void kill_worker(WorkerId worker) = 0;
   /// It was killed long ago and is still there.
   virtual void abandon_worker(WorkerId worker) = 0;
-  virtual void compile(ipc::ModuleId id, const std::shared_ptr<const config::Module>& module,
-                       std::uint32_t compute_capability, config::Owner owner) = 0;
+  virtual void compile(ipc::ModuleId id, const std::shared_ptr<const Module>& module, std::uint32_t compute_capability,
+                       Owner owner) = 0;
   /// No job uses it, and none will. If it is still compiling, no answer is wanted.
   virtual void forget_module(ipc::ModuleId id) = 0;
 
   virtual void run_job(WorkerId worker, const Order& order) = 0;
-  virtual void build_buffer(WorkerId worker, const buffers::Item& item) = 0;
-  virtual void download_buffer(WorkerId worker, const buffers::Item& item) = 0;
+  virtual void build_buffer(WorkerId worker, const SharedBuffer& item) = 0;
+  virtual void download_buffer(WorkerId worker, const SharedBuffer& item) = 0;
   virtual void trim(WorkerId worker) = 0;
   /// Has a spare map the order's inputs and load its trusted modules. No task.
   virtual void warm(WorkerId worker, const Order& order) = 0;
@@ -111,15 +108,15 @@ class Actions : public buffers::Stock::Listener {
   /// What the running job has printed so far.
   virtual std::string take_output(WorkerId worker) = 0;
 
-  virtual void record(records::Result result, std::vector<records::SavedBytes> saved) = 0;
-  virtual void note(const records::Event& event) = 0;
+  virtual void record(Result result, std::vector<SavedBuffer> saved) = 0;
+  virtual void note(const Event& event) = 0;
 };
 
 /// A worker's oldest task has ended.
 struct Completion {
   ipc::Finding finding{};
   ipc::TaskReport report;
-  std::vector<ipc::Descriptor> descriptors;  ///< As many as the report says.
+  std::vector<os::Descriptor> descriptors;  ///< As many as the report says.
   double ms = 0;
   std::optional<Time> first_launch;  ///< Of the worker's life.
 };
@@ -136,8 +133,8 @@ struct Progress {
 
 /// A worker can do no more. Every task that it finished has been reported first.
 struct Death {
-  records::Cause cause = records::Cause::killed;
-  records::Error error;
+  DeathCause cause = DeathCause::killed;
+  JobError error;
   std::string detail;
   Time when;
   int pid = 0;

@@ -11,7 +11,6 @@ namespace bulkhead::scheduling {
 namespace {
 
 using namespace std::chrono_literals;
-using records::Cause;
 
 /// How often a busy worker's board is read, which is how finely timeouts and signals are kept.
 constexpr auto kTick = 2ms;
@@ -20,8 +19,8 @@ constexpr Duration kLongestStall = 120s;
 /// A job whose client has left may run this long, since ending it costs a worker.
 constexpr auto kWithdrawnTimeout = 250ms;
 
-std::vector<buffers::Budget> budgets_of(const Layout& layout) {
-  std::vector<buffers::Budget> budgets;
+std::vector<Budget> budgets_of(const Layout& layout) {
+  std::vector<Budget> budgets;
   budgets.reserve(layout.devices.size());
   for (const DeviceSpec& device : layout.devices) budgets.push_back({device.budget_bytes, device.info.granule});
   return budgets;
@@ -40,24 +39,24 @@ Duration stall_limit(const Task& task, const Progress& progress) {
 
 Scheduler::Scheduler(const Layout& layout, JobSource& source, Actions& actions)
     : actions_(actions),
-      stock_(budgets_of(layout), actions),
-      backlog_(layout, source, stock_, actions),
-      fleet_(layout, actions),
-      dispatcher_(layout, fleet_, backlog_, stock_, actions) {}
+      buffers_(budgets_of(layout), actions),
+      backlog_(layout, source, buffers_, actions),
+      pool_(layout, actions),
+      dispatcher_(layout, pool_, backlog_, buffers_, actions) {}
 
 Lane* Scheduler::lane_of(WorkerId id) {
-  const Worker* worker = fleet_.find(id);
+  const Worker* worker = pool_.find(id);
   return worker != nullptr && worker->lane != nullptr && !worker->lane->flight.empty() ? worker->lane : nullptr;
 }
 
-records::Place Scheduler::place_of(const Lane& lane) const {
-  return {fleet_.devices()[lane.device].spec.name, lane.number, lane.worker->pid};
+Place Scheduler::place_of(const Lane& lane) const {
+  return {pool_.devices()[lane.device].spec.name, lane.number, lane.worker->pid};
 }
 
 void Scheduler::worker_ready(WorkerId id, int pid, Time now) {
-  Worker* worker = fleet_.find(id);
+  Worker* worker = pool_.find(id);
   if (worker == nullptr || worker->state != Worker::State::starting) return;
-  fleet_.ready(*worker, pid, now);
+  pool_.ready(*worker, pid, now);
   if (worker->state == Worker::State::spare) dispatcher_.warm(*worker);
 }
 
@@ -65,7 +64,7 @@ void Scheduler::task_done(WorkerId id, Completion completion, Time now) {
   Lane* lane = lane_of(id);
   if (lane == nullptr) return;
   if (interrupted_) {
-    fleet_.retire(*lane->worker, now, now);
+    pool_.retire(*lane->worker, now, now);
     return;
   }
   const Task& task = lane->flight.front();
@@ -82,17 +81,17 @@ void Scheduler::task_done(WorkerId id, Completion completion, Time now) {
 
 void Scheduler::job_done(Lane& lane, Completion completion, Time now) {
   Ticket& ticket = *lane.flight.front().ticket;
-  const config::Work& work = ticket.work();
+  const Work& work = ticket.work();
   const ipc::TaskReport& report = completion.report;
   if (lane.restart) end_restart(lane, completion.first_launch.value_or(now));
   if (lane.watch.overdue && !work.stop) {
-    end_worker(lane, Cause::timeout, "", now);
+    end_worker(lane, DeathCause::timeout, "", now);
     return;
   }
   if (!report.refusal || report.runs > 0) ++ticket.attempts;
 
   const bool overdue = lane.watch.overdue.has_value();
-  records::Result result = verdict_of(work.recipe, completion);
+  Result result = verdict_of(work.recipe, completion);
   if (overdue) {
     result.status = Status::timeout;
     result.error = lane.watch.overdue;
@@ -102,17 +101,19 @@ void Scheduler::job_done(Lane& lane, Completion completion, Time now) {
   result.place = place_of(lane);
 
   std::span descriptors(completion.descriptors);
-  std::vector<records::SavedBytes> saved;
+  std::vector<SavedBuffer> saved;
   for (std::size_t i = 0; i < report.saved.size() && !overdue; ++i) {
-    saved.push_back({report.saved[i], std::move(descriptors[i]), 0, bytes_of(work.recipe.slots[report.saved[i]])});
+    const auto save = std::ranges::find(work.saves, report.saved[i], &Save::slot);
+    if (save == work.saves.end()) continue;
+    saved.push_back({*save, std::move(descriptors[i]), bytes_of(work.recipe.slots[save->slot])});
   }
   const bool ok = result.status == Status::ok;
   const Task task = dispatcher_.land(lane, ok ? descriptors.subspan(report.saved.size()) : descriptors.first(0));
   if (task.hashed && !report.refusal && !overdue) result.hashes.push_back({"outputs", completion.finding.hash});
 
   if (report.refusal && report.refusal->kind == ipc::Refusal::Kind::out_of_memory &&
-      ticket.squeeze == Ticket::Squeeze::no) {
-    ticket.squeeze = Ticket::Squeeze::wanted;
+      ticket.oom_retry == Ticket::OomRetry::no) {
+    ticket.oom_retry = Ticket::OomRetry::wanted;
     backlog_.put_back(ticket);
     return;
   }
@@ -126,27 +127,28 @@ void Scheduler::job_done(Lane& lane, Completion completion, Time now) {
 
 /// A buffer could not be built or downloaded. That is the error of a job that waits for it, or, where it was only
 /// being moved out of the way, of the job that wanted the room.
-void Scheduler::input_refused(Lane& lane, const buffers::Item& item, const ipc::Refusal& refusal) {
+void Scheduler::input_refused(Lane& lane, const SharedBuffer& item, const ipc::Refusal& refusal) {
   const bool download = lane.flight.front().kind == Task::Kind::download;
   const auto needs_it = [&](const Lane& other) {
     const bool waits = download ? !item.copies[other.device].handle : other.device == lane.device;
     return waits && other.staged && std::ranges::count(other.staged->sources, &item) > 0;
   };
   const auto wants_room = [&](const Lane& other) { return other.staged != nullptr && other.device == lane.device; };
-  const std::span<Lane> lanes = fleet_.lanes();
+  const std::span<Lane> lanes = pool_.lanes();
   auto waiting = needs_it(lane) ? lanes.begin() + lane.number : std::ranges::find_if(lanes, needs_it);
   if (waiting == lanes.end() && download) waiting = std::ranges::find_if(lanes, wants_room);
   if (waiting == lanes.end()) return;
 
   Ticket& ticket = dispatcher_.unstage(*waiting);
   // A download may be part of clearing the device. A build that ends before the clearing has not had its benefit.
-  const bool last_try = download ? ticket.squeeze != Ticket::Squeeze::no : ticket.squeeze == Ticket::Squeeze::done;
+  const bool last_try =
+      download ? ticket.oom_retry != Ticket::OomRetry::no : ticket.oom_retry == Ticket::OomRetry::done;
   if (refusal.kind == ipc::Refusal::Kind::out_of_memory && !last_try) {
-    ticket.squeeze = Ticket::Squeeze::wanted;
+    ticket.oom_retry = Ticket::OomRetry::wanted;
     backlog_.put_back(ticket);
     return;
   }
-  records::Result result = verdict_of(refusal);
+  Result result = verdict_of(refusal);
   if (const auto slot = std::ranges::find(ticket.sources, &item); slot != ticket.sources.end()) {
     result.error->buffer = ticket.work().recipe.slots[slot - ticket.sources.begin()].name;
     result.error->message =
@@ -155,7 +157,7 @@ void Scheduler::input_refused(Lane& lane, const buffers::Item& item, const ipc::
   backlog_.finish(ticket, std::move(result));
 }
 
-void Scheduler::conclude(Ticket& ticket, records::Result result, std::vector<records::SavedBytes> saved) {
+void Scheduler::conclude(Ticket& ticket, Result result, std::vector<SavedBuffer> saved) {
   const Status status = result.status;
   const bool retriable = status == Status::fault || status == Status::crash || status == Status::timeout;
   if (!retriable || ticket.earlier.size() >= ticket.work().retries) {
@@ -163,7 +165,7 @@ void Scheduler::conclude(Ticket& ticket, records::Result result, std::vector<rec
     return;
   }
   ticket.earlier.push_back(status);
-  actions_.note(records::JobRetried{ticket.job.id, status, false, ticket.attempts});
+  actions_.note(JobRetried{ticket.job.id, status, false, ticket.attempts});
   backlog_.put_back(ticket);
 }
 
@@ -171,13 +173,13 @@ void Scheduler::task_progress(WorkerId id, const Progress& progress, Time now) {
   Lane* lane = lane_of(id);
   if (lane == nullptr) return;
   if (lane->restart && progress.first_launch) end_restart(*lane, *progress.first_launch);
-  Watch& watch = lane->watch;
+  TaskWatch& watch = lane->watch;
   if (!watch.quiet_since || progress.running_since || progress.pulse != watch.progress.pulse) watch.quiet_since = now;
   watch.progress = progress;
 
   const Task& task = lane->flight.front();
   if (!watch.overdue && progress.running_since && task.ticket != nullptr) {
-    const config::Work& work = task.ticket->work();
+    const Work& work = task.ticket->work();
     if (now - *progress.running_since > work.timeout) {
       declare_overdue(*lane, {"TIMEOUT", "still running after " + support::duration_text(work.timeout)}, now);
     } else if (task.ticket->withdrawn && now - *progress.running_since > kWithdrawnTimeout) {
@@ -188,56 +190,56 @@ void Scheduler::task_progress(WorkerId id, const Progress& progress, Time now) {
     }
   }
   if (watch.overdue) {
-    if (now >= watch.kill_at) end_worker(*lane, Cause::timeout, "", now);
+    if (now >= watch.kill_at) end_worker(*lane, DeathCause::timeout, "", now);
   } else if (const Duration limit = stall_limit(task, progress); now - *watch.quiet_since > limit) {
-    end_worker(*lane, Cause::stalled, "no progress for " + support::duration_text(limit), now);
+    end_worker(*lane, DeathCause::stalled, "no progress for " + support::duration_text(limit), now);
   }
 }
 
-void Scheduler::declare_overdue(Lane& lane, records::Error error, Time now) {
-  const config::Work& work = lane.flight.front().ticket->work();
+void Scheduler::declare_overdue(Lane& lane, JobError error, Time now) {
+  const Work& work = lane.flight.front().ticket->work();
   lane.watch.overdue = std::move(error);
   lane.watch.kill_at =
-      now + std::max(fleet_.device_of(lane).spec.fault_delay, work.stop ? work.stop->grace : Duration{});
+      now + std::max(pool_.device_of(lane).spec.fault_delay, work.stop ? work.stop->grace : Duration{});
   actions_.ask_to_stop(lane.worker->id);
 }
 
 void Scheduler::end_restart(Lane& lane, Time when) {
   const Restart restart = *std::exchange(lane.restart, std::nullopt);
   const std::chrono::duration<double, std::milli> took = std::max(when - restart.since, Duration{});
-  actions_.note(records::LaneRestarted{lane.number, restart.old_pid, lane.worker->pid, took.count(), restart.on_spare,
-                                       restart.moved_jobs});
+  actions_.note(LaneRestarted{lane.number, restart.old_pid, lane.worker->pid, took.count(), restart.on_spare,
+                              restart.moved_jobs});
 }
 
 void Scheduler::worker_exited(WorkerId id) {
-  if (Worker* worker = fleet_.find(id); worker != nullptr && worker->state == Worker::State::leaving)
-    fleet_.exited(*worker);
+  if (Worker* worker = pool_.find(id); worker != nullptr && worker->state == Worker::State::leaving)
+    pool_.exited(*worker);
 }
 
 void Scheduler::interrupt(Time now) {
   if (std::exchange(interrupted_, true)) return;
-  for (std::uint32_t device = 0; device < fleet_.devices().size(); ++device) {
-    for (Worker* worker : fleet_.workers_of(device)) {
+  for (std::uint32_t device = 0; device < pool_.devices().size(); ++device) {
+    for (Worker* worker : pool_.workers_of(device)) {
       Lane* lane = lane_of(worker->id);
       const Ticket* running =
           lane != nullptr && lane->watch.progress.running_since ? lane->flight.front().ticket : nullptr;
       if (running != nullptr && running->work().stop) {
         declare_overdue(*lane, {}, now);
       } else {
-        fleet_.retire(*worker, now, now);
+        pool_.retire(*worker, now, now);
       }
     }
   }
 }
 
 std::optional<Time> Scheduler::advance(Time now, bool paused) {
-  const std::span<Lane> lanes = fleet_.lanes();
+  const std::span<Lane> lanes = pool_.lanes();
   const auto is_busy = [](const Lane& lane) { return lane.worker != nullptr && !lane.flight.empty(); };
   const auto is_hungry = [](const Lane& lane) { return lane.worker != nullptr && lane.flight.empty() && !lane.staged; };
 
   // Before dispatching, so that a spare can start between two benchmarks.
-  for (Worker* slow : fleet_.maintain(now, !done() && !interrupted_)) {
-    lose(*slow, {Cause::failed_start, {}, "it took too long to start", now}, now);
+  for (Worker* slow : pool_.maintain(now, !done() && !interrupted_)) {
+    lose(*slow, {DeathCause::failed_start, {}, "it took too long to start", now}, now);
   }
   bool admitted = false;
   if (!interrupted_ && !paused) {
@@ -250,7 +252,7 @@ std::optional<Time> Scheduler::advance(Time now, bool paused) {
   }
 
   if (admitted) return now;
-  std::optional<Time> next = fleet_.deadline(now);
+  std::optional<Time> next = pool_.deadline(now);
   const auto consider = [&](Time time) { next = std::min(next.value_or(time), time); };
   if (const auto held = backlog_.ready().deadline(now)) consider(*held);
   if (std::ranges::any_of(lanes, is_busy)) consider(now + kTick);
@@ -259,7 +261,7 @@ std::optional<Time> Scheduler::advance(Time now, bool paused) {
 
 bool Scheduler::done() const {
   if (!interrupted_) return backlog_.done();
-  return std::ranges::all_of(fleet_.lanes(), [](const Lane& lane) { return lane.worker == nullptr; });
+  return std::ranges::all_of(pool_.lanes(), [](const Lane& lane) { return lane.worker == nullptr; });
 }
 
 }  // namespace bulkhead::scheduling

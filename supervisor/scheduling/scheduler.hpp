@@ -6,14 +6,14 @@
 
 #include "supervisor/scheduling/backlog.hpp"
 #include "supervisor/scheduling/dispatcher.hpp"
-#include "supervisor/scheduling/fleet.hpp"
+#include "supervisor/scheduling/worker_pool.hpp"
 
 namespace bulkhead::scheduling {
 
 class Scheduler {
  public:
   /// Attempts lost through no fault of the job that are repeated free.
-  static constexpr std::uint32_t kFreeRepeats = 3;
+  static constexpr std::uint32_t kFreeRetries = 3;
 
   Scheduler(const Layout& layout, JobSource& source, Actions& actions);
 
@@ -37,15 +37,15 @@ class Scheduler {
   /// The hardware is in doubt: its workers go, its buffers are made again elsewhere, and it is probed.
   void device_failed(std::uint32_t device, const std::string& reason, Time now);
   /// The same, if a fresh worker cannot start on it.
-  void probe(std::uint32_t device) { fleet_.devices()[device].probing = true; }
+  void probe(std::uint32_t device) { pool_.devices()[device].probing = true; }
   void inject(Admission admission) { backlog_.inject(std::move(admission)); }
   /// Keeps a buffer, once it has been made, until `release`.
-  buffers::Item& hold(const config::Source& source, const ipc::Slot& slot) { return stock_.acquire(source, slot); }
-  void release(buffers::Item& item) { backlog_.release(item); }
+  SharedBuffer& hold(const BufferSource& source, const ipc::Slot& slot) { return buffers_.acquire(source, slot); }
+  void release(SharedBuffer& item) { backlog_.release(item); }
   /// The source has no more jobs of this owner's. Those that wait are skipped, and a long one is cut short.
-  void withdraw(config::Owner owner) { backlog_.withdraw(owner); }
+  void withdraw(Owner owner) { backlog_.withdraw(owner); }
   /// Once all of them have ended.
-  void forget(config::Owner owner) { backlog_.ready().forget(owner); }
+  void forget(Owner owner) { backlog_.ready().forget(owner); }
   /// No job gets a result from now on. Those with a `stop` are given their grace.
   void interrupt(Time now);
 
@@ -54,32 +54,32 @@ class Scheduler {
 
   [[nodiscard]] bool done() const;
   [[nodiscard]] bool idle() const { return backlog_.empty(); }
-  [[nodiscard]] std::optional<std::string> hopeless() const { return fleet_.hopeless(); }
-  [[nodiscard]] const Fleet& fleet() const { return fleet_; }
-  [[nodiscard]] const buffers::Stock& stock() const { return stock_; }
+  [[nodiscard]] std::optional<std::string> hopeless() const { return pool_.hopeless(); }
+  [[nodiscard]] const WorkerPool& pool() const { return pool_; }
+  [[nodiscard]] const BufferStore& buffers() const { return buffers_; }
 
  private:
   Lane* lane_of(WorkerId id);
   void job_done(Lane& lane, Completion completion, Time now);
-  void input_refused(Lane& lane, const buffers::Item& item, const ipc::Refusal& refusal);
+  void input_refused(Lane& lane, const SharedBuffer& item, const ipc::Refusal& refusal);
   /// Gives the job its result, or another attempt if it has retries left.
-  void conclude(Ticket& ticket, records::Result result, std::vector<records::SavedBytes> saved = {});
-  void declare_overdue(Lane& lane, records::Error error, Time now);
+  void conclude(Ticket& ticket, Result result, std::vector<SavedBuffer> saved = {});
+  void declare_overdue(Lane& lane, JobError error, Time now);
   void end_restart(Lane& lane, Time when);
 
   // In blame.cpp.
   void lose(Worker& worker, Death death, Time now);
   /// The job's own verdict for this death, or nothing if the attempt was merely lost.
-  std::optional<records::Result> blame(const Lane& lane, Death& death);
-  void repeat_free(Ticket& ticket, const Death& death, const records::Place& place);
-  void end_worker(Lane& lane, records::Cause cause, std::string detail, Time now);
+  std::optional<Result> blame(const Lane& lane, Death& death);
+  void retry_lost_attempt(Ticket& ticket, const Death& death, const Place& place);
+  void end_worker(Lane& lane, DeathCause cause, std::string detail, Time now);
 
-  [[nodiscard]] records::Place place_of(const Lane& lane) const;
+  [[nodiscard]] Place place_of(const Lane& lane) const;
 
   Actions& actions_;
-  buffers::Stock stock_;
+  BufferStore buffers_;
   Backlog backlog_;
-  Fleet fleet_;
+  WorkerPool pool_;
   Dispatcher dispatcher_;
   bool interrupted_ = false;
 };

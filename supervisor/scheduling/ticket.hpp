@@ -9,16 +9,16 @@
 namespace bulkhead::scheduling {
 
 /// PTX, which a fatbin may hold too.
-inline bool is_compiled_by_driver(const config::Module& module) {
+inline bool is_compiled_by_driver(const Module& module) {
   return module.spec.kind == ipc::SourceKind::ptx || module.spec.kind == ipc::SourceKind::fatbin;
 }
 
 /// A job from its admission to its result.
 struct Ticket : Admission {
   /// After running out of memory, a job gets one more try on a device that has been cleared for it.
-  enum class Squeeze : std::uint8_t { no, wanted, done };
+  enum class OomRetry : std::uint8_t { no, wanted, done };
 
-  std::vector<buffers::Item*> sources;  ///< By slot; null where there is none.
+  std::vector<SharedBuffer*> sources;  ///< By slot; null where there is none.
   std::vector<ModuleTable::Record*> modules;
   std::optional<std::uint32_t> lane;
 
@@ -27,16 +27,16 @@ struct Ticket : Admission {
   bool again = false;      ///< It has a result already, and runs for its outputs.
   bool suspect = false;    ///< It was in a worker that died unexplained, so it runs alone.
   bool withdrawn = false;  ///< Its owner has left.
-  Squeeze squeeze = Squeeze::no;
+  OomRetry oom_retry = OomRetry::no;
 
   std::uint32_t attempts = 0;
   std::uint32_t losses = 0;
   std::uint32_t suspensions = 0;
   std::vector<Status> earlier;
 
-  [[nodiscard]] const config::Work& work() const { return *job.work; }
+  [[nodiscard]] const Work& work() const { return *job.work; }
   /// Whether it must have its device to itself.
-  [[nodiscard]] bool exclusive() const { return work().recipe.benchmark || squeeze != Squeeze::no; }
+  [[nodiscard]] bool exclusive() const { return work().recipe.benchmark || oom_retry != OomRetry::no; }
 };
 
 }  // namespace bulkhead::scheduling

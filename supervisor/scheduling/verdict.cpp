@@ -36,9 +36,9 @@ std::string difference_text(const ipc::Slot& slot, const ipc::Finding& finding, 
   return text;
 }
 
-records::Result verdict_of_finding(const ipc::Recipe& recipe, const ipc::Finding& finding, std::uint32_t run) {
+Result verdict_of_finding(const ipc::Recipe& recipe, const ipc::Finding& finding, std::uint32_t run) {
   const ipc::Slot& slot = recipe.slots[finding.slot];
-  records::Result result;
+  Result result;
   if (finding.kind == Kind::guard) {
     result = failure_of(Status::fault, {"GUARD_OVERWRITTEN", overrun_text(slot, finding)});
   } else if (finding.kind == Kind::mismatch) {
@@ -46,7 +46,7 @@ records::Result verdict_of_finding(const ipc::Recipe& recipe, const ipc::Finding
   } else {
     result = failure_of(Status::nondeterministic, {"RUNS_DIFFER", difference_text(slot, finding, "the first run")});
   }
-  records::Error& error = *result.error;
+  JobError& error = *result.error;
   error.buffer = slot.name;
   error.index = finding.index;
   if (recipe.repeat > 1 || run > 1) {
@@ -59,25 +59,25 @@ records::Result verdict_of_finding(const ipc::Recipe& recipe, const ipc::Finding
 
 }  // namespace
 
-records::Result failure_of(Status status, records::Error error) {
-  records::Result result;
+Result failure_of(Status status, JobError error) {
+  Result result;
   result.status = status;
   result.error = std::move(error);
   return result;
 }
 
-records::Result verdict_of(const ipc::Refusal& refusal) {
-  records::Error error{refusal.name, refusal.message, refusal.code};
+Result verdict_of(const ipc::Refusal& refusal) {
+  JobError error{refusal.name, refusal.message, refusal.code};
   error.step = refusal.step;
   return failure_of(refusal.kind == ipc::Refusal::Kind::module ? Status::compile_error : Status::launch_error, error);
 }
 
-records::Result verdict_of(const ipc::Recipe& recipe, Completion& completion) {
+Result verdict_of(const ipc::Recipe& recipe, Completion& completion) {
   const ipc::Finding& finding = completion.finding;
   ipc::TaskReport& report = completion.report;
-  records::Result result = report.refusal               ? verdict_of(*report.refusal)
-                           : finding.kind != Kind::none ? verdict_of_finding(recipe, finding, report.runs)
-                                                        : records::Result{};
+  Result result = report.refusal               ? verdict_of(*report.refusal)
+                  : finding.kind != Kind::none ? verdict_of_finding(recipe, finding, report.runs)
+                                               : Result{};
   result.output = std::move(report.output);
   if (!report.refusal) result.ms = completion.ms;
   if (result.status != Status::ok) return result;
@@ -91,15 +91,15 @@ records::Result verdict_of(const ipc::Recipe& recipe, Completion& completion) {
   return result;
 }
 
-std::optional<records::Error> too_large(const ipc::Recipe& recipe, const DeviceSpec& device) {
+std::optional<JobError> too_large(const ipc::Recipe& recipe, const DeviceSpec& device) {
   std::uint64_t total = 0;
   for (const ipc::Slot& slot : recipe.slots) total += std::min(bytes_of(slot), UINT64_MAX - total);
   if (total <= device.info.memory_bytes) return std::nullopt;
   const ipc::Slot& largest = *std::ranges::max_element(recipe.slots, {}, ipc::bytes_of);
-  records::Error error{"OUT_OF_MEMORY",
-                       fmt::format("out of memory: the job's buffers take {}, {} of it for {}, but {} has {}",
-                                   support::size_text(total), support::size_text(bytes_of(largest)), largest.name,
-                                   device.name, support::size_text(device.info.memory_bytes))};
+  JobError error{"OUT_OF_MEMORY",
+                 fmt::format("out of memory: the job's buffers take {}, {} of it for {}, but {} has {}",
+                             support::size_text(total), support::size_text(bytes_of(largest)), largest.name,
+                             device.name, support::size_text(device.info.memory_bytes))};
   error.buffer = largest.name;
   return error;
 }

@@ -7,12 +7,12 @@
 
 namespace bulkhead::scheduling {
 
-records::Result failure_of(Status status, records::Error error);
+Result failure_of(Status status, JobError error);
 
-records::Result verdict_of(const ipc::Recipe& recipe, Completion& completion);
-records::Result verdict_of(const ipc::Refusal& refusal);
+Result verdict_of(const ipc::Recipe& recipe, Completion& completion);
+Result verdict_of(const ipc::Refusal& refusal);
 
 /// An error if the job's buffers could not fit even on an empty device.
-std::optional<records::Error> too_large(const ipc::Recipe& recipe, const DeviceSpec& device);
+std::optional<JobError> too_large(const ipc::Recipe& recipe, const DeviceSpec& device);
 
 }  // namespace bulkhead::scheduling

@@ -1,1 +1,1 @@
-bulkhead_part(serving USES running compiling)
+bulkhead_part(serving USES compiler_toolchain config config_syntax engine ipc model os run_folder scheduling support)

@@ -19,8 +19,8 @@ using config::Node;
 constexpr std::array<std::string_view, 5> kAttachmentKeys{"type", "shape", "descriptor", "cuda_ipc", "offset"};
 constexpr std::array<std::string_view, 3> kTargetKeys{"descriptor", "cuda_ipc", "offset"};
 
-struct Place {
-  config::SharedFile file;
+struct ClientMemory {
+  SharedFile file;
   std::string cuda_handle;
   std::uint64_t offset = 0;
 };
@@ -49,7 +49,7 @@ std::string handle_from(const Node& node) {
 }
 
 /// A pipe or a socket could hold a worker for ever.
-config::SharedFile file_from(const Line& line, const Node& node, std::uint64_t end, int forbidden_mode) {
+SharedFile file_from(const RequestLine& line, const Node& node, std::uint64_t end, int forbidden_mode) {
   const std::uint64_t index = plain_whole(node);
   if (index >= line.files.size()) {
     fail(node.where, fmt::format("there is no descriptor {}: the line came with {}", index, line.files.size()));
@@ -67,7 +67,7 @@ config::SharedFile file_from(const Line& line, const Node& node, std::uint64_t e
   return line.files[index];
 }
 
-Place read_place(const Line& line, const Node& node, std::uint64_t bytes, int forbidden_mode) {
+ClientMemory read_place(const RequestLine& line, const Node& node, std::uint64_t bytes, int forbidden_mode) {
   const Node* descriptor = node.get("descriptor");
   const Node* handle = node.get("cuda_ipc");
   if ((descriptor == nullptr) == (handle == nullptr)) fail(node.where, "give either 'descriptor' or 'cuda_ipc'");
@@ -78,7 +78,7 @@ Place read_place(const Line& line, const Node& node, std::uint64_t bytes, int fo
 
 }  // namespace
 
-config::Buffer read_attachment(const Line& line, const config::Pair& pair, std::uint64_t serial) {
+config::Buffer read_attachment(const RequestLine& line, const config::Pair& pair, std::uint64_t serial) {
   const Node& node = *pair.value;
   node.expect_keys(kAttachmentKeys, "an attachment");
   const Node& type_name = node.require("type", "an attachment");
@@ -94,20 +94,20 @@ config::Buffer read_attachment(const Line& line, const config::Pair& pair, std::
   if (buffer.shape.size() > config::kMostDimensions) fail(node.where, "a shape has at most 64 dimensions");
   buffer.count = config::located(node.where, [&] { return config::element_count(buffer.shape, *type); });
 
-  config::Value value{support::digest_of(fmt::format("attached {} {}", serial, pair.key->text)), *type, buffer.count};
+  BufferValue value{support::digest_of(fmt::format("attached {} {}", serial, pair.key->text)), *type, buffer.count};
   value.fill.kind = ipc::Fill::Kind::data;
   value.fill.data_bytes = buffer.count * size_of(*type);
-  Place place = read_place(line, node, value.fill.data_bytes, O_WRONLY);
+  ClientMemory place = read_place(line, node, value.fill.data_bytes, O_WRONLY);
   value.fill.data_offset = place.offset;
   value.fill.cuda_handle = std::move(place.cuda_handle);
   value.sent = std::move(place.file);
-  buffer.source = std::make_shared<const config::Value>(std::move(value));
+  buffer.source = std::make_shared<const BufferValue>(std::move(value));
   return buffer;
 }
 
-void add_delivery(config::Work& work, std::uint32_t slot, const Line& line, const Node& target) {
+void add_delivery(Work& work, std::uint32_t slot, const RequestLine& line, const Node& target) {
   target.expect_keys(kTargetKeys, "a place to return a buffer to");
-  Place place = read_place(line, target, bytes_of(work.recipe.slots[slot]), O_RDONLY);
+  ClientMemory place = read_place(line, target, bytes_of(work.recipe.slots[slot]), O_RDONLY);
   work.recipe.deliveries.push_back({slot, std::move(place.cuda_handle), place.offset});
   if (place.file) work.delivery_files.push_back(std::move(place.file));
 }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "supervisor/config/declaration.hpp"
-#include "supervisor/serving/line.hpp"
+#include "supervisor/serving/request_line.hpp"
 
 namespace bulkhead::serving {
 
-/// Both throw Problem. `serial` must be no other line's.
-config::Buffer read_attachment(const Line& line, const config::Pair& pair, std::uint64_t serial);
+/// Both throw InputError. `serial` must be no other line's.
+config::Buffer read_attachment(const RequestLine& line, const config::Pair& pair, std::uint64_t serial);
 /// Has `work` deliver a slot to the place that `target` names.
-void add_delivery(config::Work& work, std::uint32_t slot, const Line& line, const config::Node& target);
+void add_delivery(Work& work, std::uint32_t slot, const RequestLine& line, const config::Node& target);
 
 }  // namespace bulkhead::serving

@@ -4,14 +4,15 @@
 
 #include <algorithm>
 
-#include "supervisor/config/unicode.hpp"
-#include "supervisor/records/json_writer.hpp"
+#include "supervisor/config/syntax/text.hpp"
+#include "supervisor/run_folder/format.hpp"
+#include "support/json_writer.hpp"
 
 namespace bulkhead::serving {
 namespace {
 
-using records::JsonWriter;
 using scheduling::Scheduler;
+using support::JsonWriter;
 
 constexpr std::uint64_t kMostWaiting = 1024;
 constexpr std::size_t kMostUnsent = 16 << 20;
@@ -56,37 +57,37 @@ void Client::take(Connection::Received received, Scheduler& scheduler) {
     return refuse("SERVER_FULL", "the line's descriptors are past the limit of 253, or of the server's open files");
   }
   if (config::trim(received.text).empty()) return;
-  if (commons_.next_job > UINT32_MAX - Setting::kMostJobsInALine) {
+  if (server_.next_job > UINT32_MAX - RequestContext::kMostJobsInALine) {
     return refuse("SERVER_FULL", "the server has numbered as many jobs as it can; start it again");
   }
 
-  const auto line = std::make_shared<Line>(lines_, std::move(received.files));
+  const auto line = std::make_shared<RequestLine>(lines_, std::move(received.files));
   try {
     line->read(received.text);
     const bool wants_acknowledgement = line->wants_acknowledgement();
     if (!line->has_jobs()) declare(*line, scheduler);
     const JobIndex jobs = line->has_jobs() ? add_jobs(line, scheduler) : 0;
     if (wants_acknowledgement) acknowledge(jobs);
-  } catch (const config::Problem& problem) {
+  } catch (const config::InputError& problem) {
     refuse("BAD_REQUEST", line->message_of(problem));
   }
 }
 
-JobIndex Client::add_jobs(const std::shared_ptr<const Line>& line, Scheduler& scheduler) {
-  auto checked = std::make_unique<Request>(line, id_, names_, commons_);
+JobIndex Client::add_jobs(const std::shared_ptr<const RequestLine>& line, Scheduler& scheduler) {
+  auto checked = std::make_unique<Request>(line, id_, names_, server_);
   require_room_for_names(
       std::ranges::count_if(checked->kept(), [this](const auto& kept) { return !names_.contains(kept.first); }));
   checked->commit();
-  const std::shared_ptr<Request> request = intake_.add(std::move(checked));
-  commons_.next_job += request->size();
+  const std::shared_ptr<Request> request = source_.add(std::move(checked));
+  server_.next_job += request->size();
   unanswered_ += request->size();
   weight_ += line->weight();
-  for (const auto& [name, buffer] : request->kept()) set_name(name, Named{buffer, request}, scheduler);
+  for (const auto& [name, buffer] : request->kept()) set_name(name, NamedBuffer{buffer, request}, scheduler);
   return request->size();
 }
 
-void Client::declare(const Line& line, Scheduler& scheduler) {
-  const auto declared = Setting(line, names_, commons_).declarations();
+void Client::declare(const RequestLine& line, Scheduler& scheduler) {
+  const auto declared = RequestContext(line, names_, server_).declarations();
   require_room_for_names(
       std::ranges::count_if(declared, [this](const auto& one) { return one.second && !names_.contains(one.first); }));
   for (const auto& [name, buffer] : declared) {
@@ -105,11 +106,11 @@ void Client::require_room_for_names(std::size_t more) const {
   config::fail(fmt::format("this goes past the limit of {} named buffers for one client; release some", most));
 }
 
-void Client::set_name(const std::string& name, Named named, Scheduler& scheduler) {
+void Client::set_name(const std::string& name, NamedBuffer named, Scheduler& scheduler) {
   const config::Buffer& buffer = named.buffer;
   if (buffer.has_contents()) {
     named.held = {&scheduler.hold(buffer.source, {name, ipc::Role::in, buffer.type, buffer.count}),
-                  [&commons = commons_](buffers::Item* item) { commons.let_go.push_back(item); }};
+                  [&server = server_](scheduling::SharedBuffer* item) { server.let_go.push_back(item); }};
   }
   names_[name] = std::move(named);
 }
@@ -119,26 +120,29 @@ void Client::acknowledge(JobIndex jobs) {
     json.field("request", lines_);
     json.object("server", [&](JsonWriter& server) {
       server.field("version", std::string_view(BULKHEAD_VERSION));
-      server.field("folder", commons_.run_folder);
-      server.field("devices", commons_.devices);
+      server.field("folder", server_.run_folder);
+      server.field("devices", server_.devices);
     });
     json.field("left", jobs);
   });
   connection_->outbox() += '\n';
 }
 
-void Client::answer(const Request& request, std::string_view result_line) {
+void Client::answer(const Request& request, const Result& result) {
   --unanswered_;
   if (request.unanswered() == 0) weight_ -= request.line().weight();
   if (!connection_) return;
-  result_line.remove_suffix(std::string_view("}\n").size());
-  connection_->outbox().append(result_line).append(",\"left\":" + std::to_string(request.unanswered()) + "}\n");
+  JsonWriter(connection_->outbox()).write_object([&](JsonWriter& json) {
+    run_folder::write_result_fields(json, result);
+    json.field("left", request.unanswered());
+  });
+  connection_->outbox() += '\n';
 }
 
 void Client::flush() {
   if (!connection_) return;
   connection_->flush();
-  intake_.pause(id_, connection_->unsent() >= kMostUnsent);
+  source_.pause(id_, connection_->unsent() >= kMostUnsent);
 }
 
 bool Client::satisfied() const { return connection_->drained() && unanswered_ == 0 && connection_->unsent() == 0; }
@@ -146,7 +150,7 @@ bool Client::satisfied() const { return connection_->drained() && unanswered_ ==
 std::uint64_t Client::dismiss(Scheduler& scheduler) {
   connection_.reset();
   const std::uint64_t unanswered = unanswered_;
-  unanswered_ -= intake_.cancel(id_);
+  unanswered_ -= source_.cancel(id_);
   names_.clear();
   if (unanswered > 0) scheduler.withdraw(id_);
   return unanswered;

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "supervisor/scheduling/scheduler.hpp"
+#include "supervisor/serving/client_job_source.hpp"
 #include "supervisor/serving/connection.hpp"
-#include "supervisor/serving/intake.hpp"
 
 namespace bulkhead::serving {
 
@@ -15,8 +15,8 @@ void append_refusal(std::string& out, std::uint64_t line, std::string_view name,
 
 class Client {
  public:
-  Client(config::Owner id, ipc::Descriptor socket, Commons& commons, Intake& intake)
-      : id_(id), connection_(std::in_place, std::move(socket)), commons_(commons), intake_(intake) {}
+  Client(Owner id, os::Descriptor socket, ServerState& server, ClientJobSource& source)
+      : id_(id), connection_(std::in_place, std::move(socket)), server_(server), source_(source) {}
 
   /// Null once it has left.
   Connection* connection() { return connection_ ? &*connection_ : nullptr; }
@@ -24,7 +24,7 @@ class Client {
   [[nodiscard]] bool has_room() const;
   /// Takes some lines, and returns whether there were any.
   bool listen(scheduling::Scheduler& scheduler);
-  void answer(const Request& request, std::string_view result_line);
+  void answer(const Request& request, const Result& result);
   void flush();
 
   /// It has sent its last line, and has had every answer.
@@ -36,17 +36,17 @@ class Client {
 
  private:
   void take(Connection::Received received, scheduling::Scheduler& scheduler);
-  /// Both throw Problem, and have then changed nothing.
-  JobIndex add_jobs(const std::shared_ptr<const Line>& line, scheduling::Scheduler& scheduler);
-  void declare(const Line& line, scheduling::Scheduler& scheduler);
+  /// Both throw InputError, and have then changed nothing.
+  JobIndex add_jobs(const std::shared_ptr<const RequestLine>& line, scheduling::Scheduler& scheduler);
+  void declare(const RequestLine& line, scheduling::Scheduler& scheduler);
   void require_room_for_names(std::size_t more) const;
-  void set_name(const std::string& name, Named named, scheduling::Scheduler& scheduler);
+  void set_name(const std::string& name, NamedBuffer named, scheduling::Scheduler& scheduler);
   void acknowledge(JobIndex jobs);
 
-  config::Owner id_;
+  Owner id_;
   std::optional<Connection> connection_;
-  Commons& commons_;
-  Intake& intake_;
+  ServerState& server_;
+  ClientJobSource& source_;
   Names names_;
   std::uint64_t lines_ = 0;
   std::uint64_t unanswered_ = 0;

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ipc/descriptor.hpp"
+#include "support/os/descriptor.hpp"
 
 namespace bulkhead::serving {
 
@@ -25,11 +25,11 @@ class Connection {
   struct Received {
     enum class Flaw : std::uint8_t { none, too_long, too_many_files };
     std::string_view text;  ///< Valid until the next is asked for.
-    std::vector<ipc::Descriptor> files;
+    std::vector<os::Descriptor> files;
     Flaw flaw = Flaw::none;
   };
 
-  explicit Connection(ipc::Descriptor socket) : socket_(std::move(socket)) {}
+  explicit Connection(os::Descriptor socket) : socket_(std::move(socket)) {}
 
   [[nodiscard]] int fd() const { return socket_.get(); }
   /// Allows one read of the socket.
@@ -49,7 +49,7 @@ class Connection {
   void read();
   Received take(std::size_t end);
 
-  ipc::Descriptor socket_;
+  os::Descriptor socket_;
   bool readable_ = false;
   bool ended_ = false;
   bool broken_ = false;

@@ -17,8 +17,8 @@ namespace {
   throw config::ConfigError(fmt::format("--socket: cannot listen on '{}': {}", path, why));
 }
 
-ipc::Descriptor new_socket() {
-  return ipc::checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "cannot make a socket");
+os::Descriptor new_socket() {
+  return os::checked(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "cannot make a socket");
 }
 
 void remove_if_stale(const sockaddr_un& address) {
@@ -26,7 +26,7 @@ void remove_if_stale(const sockaddr_un& address) {
   struct stat status {};
   if (::lstat(path, &status) != 0) return;
   if (!S_ISSOCK(status.st_mode)) refuse_socket(path, "something that is no socket has that name");
-  const ipc::Descriptor probe = new_socket();
+  const os::Descriptor probe = new_socket();
   if (::connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 || errno == EAGAIN) {
     refuse_socket(path, "another server is listening there");
   }
@@ -59,8 +59,8 @@ Listener::~Listener() {
   if (::lstat(path_.c_str(), &status) == 0 && status.st_ino == inode_) ::unlink(path_.c_str());
 }
 
-std::optional<ipc::Descriptor> Listener::accept() {
-  ipc::Descriptor socket(::accept4(fd(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+std::optional<os::Descriptor> Listener::accept() {
+  os::Descriptor socket(::accept4(fd(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
   ucred peer{};
   socklen_t size = sizeof peer;
   if (!socket || ::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return std::nullopt;

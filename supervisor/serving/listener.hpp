@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "ipc/descriptor.hpp"
+#include "support/os/descriptor.hpp"
 
 namespace bulkhead::serving {
 
@@ -20,11 +20,11 @@ class Listener {
 
   [[nodiscard]] int fd() const { return socket_.get(); }
   /// Nothing if nobody waits, or if the one who did is another user.
-  std::optional<ipc::Descriptor> accept();
+  std::optional<os::Descriptor> accept();
 
  private:
   std::filesystem::path path_;
-  ipc::Descriptor socket_;
+  os::Descriptor socket_;
   ino_t inode_ = 0;
 };
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "supervisor/config/catalog.hpp"
+#include "supervisor/config/job_catalog.hpp"
 #include "supervisor/serving/attachments.hpp"
 
 namespace bulkhead::serving {
@@ -13,14 +13,14 @@ namespace bulkhead::serving {
 using config::fail;
 using config::Node;
 
-Request::Request(std::shared_ptr<const Line> line, config::Owner owner, const Names& names, Commons& commons)
+Request::Request(std::shared_ptr<const RequestLine> line, Owner owner, const Names& names, ServerState& server)
     : line_(std::move(line)),
       owner_(owner),
-      setting_(*line_, names, commons),
-      plan_(line_->config(), setting_),
+      context_(*line_, names, server),
+      plan_(line_->config(), context_),
       unanswered_(plan_.size()),
       outcomes_(plan_.size()) {
-  plan_.require_lanes(commons.lanes);
+  plan_.require_lanes(server.lanes);
   if (const Node* returns = (*line_)["return"]) read_returns(*returns);
   if (const Node* keeps = (*line_)["keep"]) read_keeps(*keeps);
 }
@@ -36,7 +36,7 @@ config::Output Request::output_for(const config::Pair& pair) {
 void Request::read_returns(const Node& returns) {
   returns.expect_map("'return'");
   if (returns.pairs.empty()) return;
-  auto work = std::make_shared<config::Work>(*plan_.job(first()).work);
+  auto work = std::make_shared<Work>(*plan_.job(first()).work);
   for (const config::Pair& pair : returns.pairs) add_delivery(*work, output_for(pair).slot, *line_, *pair.value);
   delivering_ = std::move(work);
 }
@@ -47,7 +47,7 @@ void Request::read_keeps(const Node& keeps) {
     const config::Output output = output_for(pair);
     if (!pair.value->is_scalar()) fail(pair.value->where, "it must be the name to keep the buffer under");
     const config::Buffer buffer{output.type, output.shape, config::element_count(output.shape, output.type), false,
-                                config::Produced{first(), output.slot}};
+                                JobOutput{first(), output.slot}};
     if (!kept_.emplace(pair.value->text, buffer).second)
       fail(pair.value->where, "two buffers are kept under this name");
   }
@@ -63,8 +63,8 @@ scheduling::Admission Request::give() {
 scheduling::Admission Request::admission_of(JobIndex index, bool report) {
   std::set<std::uint32_t> consumed;
   for (const config::Use& use : plan_.uses_of(index)) consumed.insert(use.slot);
-  for (const auto& [name, buffer] : kept_) consumed.insert(std::get<config::Produced>(buffer.source).slot);
-  config::Job job = plan_.job(index);
+  for (const auto& [name, buffer] : kept_) consumed.insert(std::get<JobOutput>(buffer.source).slot);
+  Job job = plan_.job(index);
   job.owner = owner_;
   job.request = line_->number;
   return {std::move(job), report, {consumed.begin(), consumed.end()}};
@@ -77,10 +77,10 @@ JobIndex Request::cancel() {
 }
 
 void Request::count_answer() {
-  if (--unanswered_ == 0) setting_.let_go();
+  if (--unanswered_ == 0) context_.let_go();
 }
 
-void Request::settle(JobIndex index, scheduling::Outcome outcome, std::optional<std::uint64_t> hash) {
+void Request::set_outcome(JobIndex index, scheduling::JobOutcome outcome, std::optional<std::uint64_t> hash) {
   outcomes_[index - first()] = outcome;
   if (hash) hashes_[index] = *hash;
 }
@@ -90,7 +90,7 @@ std::optional<std::uint64_t> Request::hash(JobIndex index) const {
   return found != hashes_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-bool Request::awaited(config::Produced output) const {
+bool Request::awaited(JobOutput output) const {
   const std::span<const config::Use> uses = plan_.uses_of(output.job);
   const auto to_come = std::ranges::lower_bound(uses, first() + given_, {}, &config::Use::consumer);
   return std::ranges::find(to_come, uses.end(), output.slot, &config::Use::slot) != uses.end();

@@ -9,23 +9,21 @@
 
 #include "supervisor/config/plan.hpp"
 #include "supervisor/scheduling/ports.hpp"
-#include "supervisor/serving/setting.hpp"
+#include "supervisor/serving/request_context.hpp"
 
 namespace bulkhead::serving {
 
-using config::JobIndex;
-
 class Request {
  public:
-  /// Checks every job. Throws Problem.
-  Request(std::shared_ptr<const Line> line, config::Owner owner, const Names& names, Commons& commons);
+  /// Checks every job. Throws InputError.
+  Request(std::shared_ptr<const RequestLine> line, Owner owner, const Names& names, ServerState& server);
 
   /// Once nothing can refuse it any more.
-  void commit() { setting_.commit(); }
+  void commit() { context_.commit(); }
 
-  [[nodiscard]] const Line& line() const { return *line_; }
-  [[nodiscard]] config::Owner owner() const { return owner_; }
-  [[nodiscard]] JobIndex first() const { return setting_.first_job(); }
+  [[nodiscard]] const RequestLine& line() const { return *line_; }
+  [[nodiscard]] Owner owner() const { return owner_; }
+  [[nodiscard]] JobIndex first() const { return context_.first_job(); }
   [[nodiscard]] JobIndex size() const { return plan_.size(); }
   /// What `keep` asks for, by new name.
   [[nodiscard]] const std::map<std::string, config::Buffer>& kept() const { return kept_; }
@@ -39,10 +37,10 @@ class Request {
   void count_answer();
   [[nodiscard]] JobIndex unanswered() const { return unanswered_; }
 
-  void settle(JobIndex index, scheduling::Outcome outcome, std::optional<std::uint64_t> hash);
-  [[nodiscard]] scheduling::Outcome outcome(JobIndex index) const { return outcomes_[index - first()]; }
+  void set_outcome(JobIndex index, scheduling::JobOutcome outcome, std::optional<std::uint64_t> hash);
+  [[nodiscard]] scheduling::JobOutcome outcome(JobIndex index) const { return outcomes_[index - first()]; }
   [[nodiscard]] std::optional<std::uint64_t> hash(JobIndex index) const;
-  [[nodiscard]] bool awaited(config::Produced output) const;
+  [[nodiscard]] bool awaited(JobOutput output) const;
   std::string id(JobIndex index) { return plan_.identity(index).id; }
 
  private:
@@ -52,16 +50,16 @@ class Request {
   void read_keeps(const config::Node& keeps);
   scheduling::Admission admission_of(JobIndex index, bool report);
 
-  std::shared_ptr<const Line> line_;
-  config::Owner owner_;
-  Setting setting_;
+  std::shared_ptr<const RequestLine> line_;
+  Owner owner_;
+  RequestContext context_;
   config::Plan plan_;
-  std::shared_ptr<const config::Work> delivering_;  ///< The one job's work, with `return` added.
+  std::shared_ptr<const Work> delivering_;  ///< The one job's work, with `return` added.
   std::map<std::string, config::Buffer> kept_;
 
   JobIndex given_ = 0;
   JobIndex unanswered_;
-  std::vector<scheduling::Outcome> outcomes_;
+  std::vector<scheduling::JobOutcome> outcomes_;
   std::map<JobIndex, std::uint64_t> hashes_;
 };
 

@@ -82,8 +82,8 @@ class ConfigTest : public testing::Test {
   std::optional<Plan> plan_;
 };
 
-inline const Value& value_of(const Work& work, std::size_t slot) {
-  return *std::get<std::shared_ptr<const Value>>(work.sources.at(slot));
+inline const BufferValue& value_of(const Work& work, std::size_t slot) {
+  return *std::get<std::shared_ptr<const BufferValue>>(work.sources.at(slot));
 }
 
 template <class T>

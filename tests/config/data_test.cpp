@@ -40,17 +40,17 @@ TEST(Elements, ReachTheEndsOfTheirTypeAndNoFurther) {
   EXPECT_EQ(encode_element(Type::f16, Real{65519}), 0x7BFFU);
   EXPECT_EQ(encode_element(Type::f16, Real{HUGE_VAL}), 0x7C00U);
   EXPECT_EQ(encode_element(Type::bf16, Real{std::nan("")}), 0x7FC0U);
-  EXPECT_THROW(encode_element(Type::i8, Integer{128}), Problem);
-  EXPECT_THROW(encode_element(Type::u64, Integer{-1}), Problem);
-  EXPECT_THROW(encode_element(Type::boolean, Integer{2}), Problem);
-  EXPECT_THROW(encode_element(Type::f16, Real{65520}), Problem);
-  EXPECT_THROW(encode_element(Type::f32, Real{1e39}), Problem);
+  EXPECT_THROW(encode_element(Type::i8, Integer{128}), InputError);
+  EXPECT_THROW(encode_element(Type::u64, Integer{-1}), InputError);
+  EXPECT_THROW(encode_element(Type::boolean, Integer{2}), InputError);
+  EXPECT_THROW(encode_element(Type::f16, Real{65520}), InputError);
+  EXPECT_THROW(encode_element(Type::f32, Real{1e39}), InputError);
 }
 
 std::string npy_problem(const std::string& file) {
   try {
     parse_npy_header(file, file.size());
-  } catch (const Problem& problem) {
+  } catch (const InputError& problem) {
     return problem.what();
   }
   return "accepted";
@@ -115,12 +115,12 @@ class Declarations : public ConfigTest {
   static std::string config(const std::string& declaration) {
     return "buffers: {x: " + declaration + "}\njobs: [{args: [in: x]}]";
   }
-  Value value(const std::string& declaration) { return value_of(work(config(declaration)), 0); }
+  BufferValue value(const std::string& declaration) { return value_of(work(config(declaration)), 0); }
 };
 
 TEST_F(Declarations, TakeTypeAndLayoutFromAnNpyFile) {
   write("größe 1.npy", npy_file(dictionary("'>f8'", "(2, 3)", "True"), std::string(48, 'x')));
-  const Value x = value("{file: größe 1.npy}");
+  const BufferValue x = value("{file: größe 1.npy}");
   EXPECT_EQ(x.file, path("größe 1.npy"));
   EXPECT_EQ(std::tuple(x.type, x.count, x.fill.data_bytes, x.fill.swap_bytes), std::tuple(Type::f64, 6, 48, true));
   EXPECT_THAT(x.fill.fortran_shape, ElementsAre(2, 3));
@@ -136,7 +136,7 @@ TEST_F(Declarations, ReadBf16FromItsBits) {
 TEST_F(Declarations, SizeAndPadRawFilesAndValues) {
   write("raw.bin", "123456");
   EXPECT_EQ(value("{file: raw.bin, type: uint16}").count, 3U);
-  const Value padded = value("{file: raw.bin, type: short, shape: [2, 4], pad: -1}");
+  const BufferValue padded = value("{file: raw.bin, type: short, shape: [2, 4], pad: -1}");
   EXPECT_EQ(std::tuple(padded.count, padded.fill.data_bytes, padded.fill.constant), std::tuple(8, 6, 0xFFFF));
   EXPECT_EQ(value("{type: float, values: [[1, '2.5'], [-3, 1 / 4]]}").bytes, bytes_of<float>({1, 2.5, -3, 0.25}));
   EXPECT_EQ(value("{type: f32, values: []}").count, 0U);

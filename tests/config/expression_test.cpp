@@ -1,4 +1,4 @@
-#include "supervisor/config/expression.hpp"
+#include "supervisor/config/expressions/expression.hpp"
 
 #include <cmath>
 #include <random>
@@ -19,7 +19,7 @@ std::string outcome(const std::string& text) {
       if (name == "mode") return std::string("fast");
       fail("asked for " + name);
     }));
-  } catch (const Problem& problem) {
+  } catch (const InputError& problem) {
     return std::string("error: ") + problem.what();
   }
 }

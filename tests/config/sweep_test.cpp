@@ -83,7 +83,7 @@ TEST_F(Dependencies, FindTheInstanceThatAgrees) {
 - {name: use, sweep: {i: [0], n: [6.0, 2]}, vars: {t: b}, args: [inout: v1.2.y, in: v1.2.y]}
 - {name: v1.2, sweep: {n: {range: [2, 8, 2]}, t: [a, b]}, where: n != 4, args: [i32: 0, out: y]})"));
   const Work use = *plan.job(4).work;
-  EXPECT_THAT(std::get<Produced>(use.sources[0]), FieldsAre(3, 0));
+  EXPECT_THAT(std::get<JobOutput>(use.sources[0]), FieldsAre(3, 0));
   EXPECT_EQ(std::pair(use.recipe.slots[0].type, use.recipe.slots[0].count),
             std::pair(ipc::Type::i16, std::uint64_t{12}));
   EXPECT_THAT(std::vector(plan.uses().begin(), plan.uses().end()), ElementsAre(FieldsAre(1, 5, 0), FieldsAre(3, 4, 0)));
@@ -93,7 +93,7 @@ TEST_F(Dependencies, RunAlongALongChainWithinOneSweep) {
   Plan& plan = load(config(R"(
 - {name: s0, vars: {n: 1}, args: [out: y]}
 - {name: s$i, sweep: {i: {range: [1, 5000]}}, vars: {before: i - 1}, args: [i32: i, inout: s$before.y]})"));
-  EXPECT_THAT(std::get<Produced>(plan.job(4999).work->sources[0]), FieldsAre(4998, 0));
+  EXPECT_THAT(std::get<JobOutput>(plan.job(4999).work->sources[0]), FieldsAre(4998, 0));
   EXPECT_EQ(plan.uses().size(), 4999U);
 }
 
@@ -103,7 +103,7 @@ TEST_F(Dependencies, PairGlobsByStem) {
 - {name: old, source: old/*.cu, args: [out: y]}
 - {name: new, source: new/*.cu, args: [in: old.y]})"),
                         2);
-  EXPECT_EQ(std::get<Produced>(job.sources[0]).job, 1U);
+  EXPECT_EQ(std::get<JobOutput>(job.sources[0]).job, 1U);
 }
 
 TEST_F(Dependencies, CountASaveOnceWhenItsEntryHadToWait) {

@@ -65,7 +65,7 @@ void OnDevice::SetUp() {
     if (BULKHEAD_HAS_CUDA == 0) GTEST_SKIP() << "built without a CUDA toolkit";
     if (!has_nvidia_driver()) GTEST_SKIP() << "this machine has no GPU";
     // Tests take turns on the GPU: side by side they would fill its memory and run into each other's timeouts.
-    gpu_lock_ = ipc::Descriptor(open((shared_folder() / "gpu.lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600));
+    gpu_lock_ = os::Descriptor(open((shared_folder() / "gpu.lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600));
     ASSERT_EQ(flock(gpu_lock_.get(), LOCK_EX), 0);
     // Lane numbers run across devices, and the tests count on there being one.
     const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");

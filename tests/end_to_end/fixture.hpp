@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "ipc/descriptor.hpp"
+#include "support/os/descriptor.hpp"
 #include "tests/end_to_end/outcome.hpp"
 #include "tests/end_to_end/process.hpp"
 
@@ -74,7 +74,7 @@ class OnDevice : public testing::TestWithParam<std::string> {
   std::filesystem::path transcript_;
   Environment environment_;
   int launches_ = 0;
-  ipc::Descriptor gpu_lock_;
+  os::Descriptor gpu_lock_;
   std::optional<Process> process_;
 };
 

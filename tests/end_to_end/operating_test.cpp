@@ -29,7 +29,7 @@ constexpr const char* fault_then_gate = R"(
 )";
 
 /// To its end, or until it would block.
-std::string read_available(const ipc::Descriptor& file) {
+std::string read_available(const os::Descriptor& file) {
   std::string text;
   std::array<char, 4096> chunk{};
   for (ssize_t count = 0; (count = read(file.get(), chunk.data(), chunk.size())) > 0;) text.append(chunk.data(), count);
@@ -37,12 +37,12 @@ std::string read_available(const ipc::Descriptor& file) {
 }
 
 std::string get_from_loopback(std::uint16_t port, const std::string& path) {
-  const ipc::Descriptor connection = ipc::checked(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket");
+  const os::Descriptor connection = os::checked(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket");
   const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
   const std::string request = "GET " + path + " HTTP/1.1\r\nHost: localhost\r\n\r\n";
   if (connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       send(connection.get(), request.data(), request.size(), MSG_NOSIGNAL) < 0) {
-    ipc::throw_errno("cannot ask for " + path);
+    os::throw_errno("cannot ask for " + path);
   }
   return read_available(connection);
 }
@@ -91,7 +91,7 @@ TEST_P(Operating, EveryLineOfAJsonLogIsAnObject) {
 }
 
 TEST_P(Operating, ATerminalGetsAProgressLineThatTheLogLacks) {
-  const ipc::Descriptor terminal = ipc::checked(posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC), "no pty");
+  const os::Descriptor terminal = os::checked(posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC), "no pty");
   ASSERT_EQ(unlockpt(terminal.get()), 0);
   set_variable("TERM", "xterm");
   configure(fault_then_gate);

@@ -1,1 +1,1 @@
-bulkhead_test(explain_tests USES explain)
+bulkhead_test(explain_tests USES explain_command)

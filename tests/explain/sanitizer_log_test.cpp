@@ -1,4 +1,4 @@
-#include "supervisor/explain/sanitizer_log.hpp"
+#include "supervisor/commands/explain/sanitizer_log.hpp"
 
 #include <gtest/gtest.h>
 

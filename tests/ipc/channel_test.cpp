@@ -23,16 +23,16 @@ std::string varied_text(std::size_t size) {
 }
 
 /// Each is told from the others by its size.
-std::vector<Descriptor> files(std::uint64_t first, std::uint64_t count) {
-  std::vector<Descriptor> all;
-  for (std::uint64_t i = 0; i < count; ++i) all.push_back(make_memory_file("test", first + i));
+std::vector<os::Descriptor> files(std::uint64_t first, std::uint64_t count) {
+  std::vector<os::Descriptor> all;
+  for (std::uint64_t i = 0; i < count; ++i) all.push_back(os::make_memory_file("test", first + i));
   return all;
 }
 
-std::array<Descriptor, 2> socket_pair() {
+std::array<os::Descriptor, 2> socket_pair() {
   std::array<int, 2> pair{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair.data()) != 0) throw_errno("cannot make a socket");
-  return {Descriptor(pair[0]), Descriptor(pair[1])};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair.data()) != 0) os::throw_errno("cannot make a socket");
+  return {os::Descriptor(pair[0]), os::Descriptor(pair[1])};
 }
 
 class RingTest : public testing::Test {
@@ -80,7 +80,7 @@ class ChannelTest : public RingTest {
  protected:
   void write_header(FrameHeader header) { writer.write(encode(header)); }
 
-  std::array<Descriptor, 2> sockets = socket_pair();
+  std::array<os::Descriptor, 2> sockets = socket_pair();
   Sender sender{*ring, sockets[0].get()};
   Receiver receiver{*ring, sockets[1].get()};
 };
@@ -104,9 +104,9 @@ TEST_F(ChannelTest, HundredsOfDescriptorsStayWithTheirFrameInOrder) {
   sender.flush();
   const Frame first = receiver.receive().value();
   ASSERT_EQ(first.descriptors.size(), kMany);
-  for (std::size_t i = 0; i < kMany; ++i) EXPECT_EQ(file_size(first.descriptors[i].get()), i);
+  for (std::size_t i = 0; i < kMany; ++i) EXPECT_EQ(os::file_size(first.descriptors[i].get()), i);
   EXPECT_TRUE(receiver.receive().value().descriptors.empty());
-  EXPECT_EQ(file_size(receiver.receive().value().descriptors.at(0).get()), 999);
+  EXPECT_EQ(os::file_size(receiver.receive().value().descriptors.at(0).get()), 999);
 }
 
 TEST_F(ChannelTest, AFullSocketHoldsBackFramesWithoutLosingAny) {
@@ -118,7 +118,7 @@ TEST_F(ChannelTest, AFullSocketHoldsBackFramesWithoutLosingAny) {
   while (sender.flush()) {
     for (; const auto frame = receiver.receive(); ++received) {
       EXPECT_EQ(std::get<0>(decode<Note>(frame->bytes)), received);
-      EXPECT_EQ(file_size(frame->descriptors.at(0).get()), received);
+      EXPECT_EQ(os::file_size(frame->descriptors.at(0).get()), received);
     }
   }
   EXPECT_EQ(received, kFrames);
@@ -128,12 +128,12 @@ TEST_F(ChannelTest, DescriptorsOutliveASenderThatDiedWithUnreadOnes) {
   ASSERT_TRUE(send_descriptors(sockets[1].get(), files(0, 1)));
   sender.send<Note>(0U, files(7, 1));
   sender.flush();
-  sockets[0] = Descriptor();
-  EXPECT_EQ(file_size(receiver.receive().value().descriptors.at(0).get()), 7);
+  sockets[0] = os::Descriptor();
+  EXPECT_EQ(os::file_size(receiver.receive().value().descriptors.at(0).get()), 7);
 }
 
 TEST_F(ChannelTest, AClosedPeerLeavesTheFramePending) {
-  sockets[1] = Descriptor();
+  sockets[1] = os::Descriptor();
   sender.send<Note>(0U, files(0, 1));
   EXPECT_FALSE(sender.flush());
   EXPECT_TRUE(sender.pending());
@@ -174,7 +174,7 @@ class OutputTest : public testing::Test {
  protected:
   void print(std::string_view text) { ASSERT_EQ(::write(file.get(), text.data(), text.size()), text.size()); }
 
-  Descriptor file = make_memory_file("test", kOutputFileBytes);
+  os::Descriptor file = os::make_memory_file("test", kOutputFileBytes);
 };
 
 TEST_F(OutputTest, EachJobGetsOnlyWhatItPrinted) {

@@ -1,2 +1,2 @@
-bulkhead_test(isolation_tests USES isolation)
+bulkhead_test(isolation_tests USES isolation_command)
 target_compile_definitions(isolation_tests PRIVATE BULKHEAD_HELPER="$<TARGET_FILE:bulkhead-isolation>")

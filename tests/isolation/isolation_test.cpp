@@ -5,8 +5,8 @@
 
 #include <fstream>
 
-#include "supervisor/isolation/command.hpp"
-#include "supervisor/isolation/trial.hpp"
+#include "supervisor/commands/isolation/command.hpp"
+#include "supervisor/commands/isolation/trial.hpp"
 
 namespace bulkhead::isolation {
 namespace {

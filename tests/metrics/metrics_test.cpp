@@ -9,14 +9,13 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "ipc/descriptor.hpp"
 #include "supervisor/metrics/address.hpp"
-#include "supervisor/metrics/server.hpp"
+#include "supervisor/metrics/http_server.hpp"
+#include "support/os/descriptor.hpp"
 
 namespace bulkhead::metrics {
 namespace {
 
-using records::Cause;
 using testing::AllOf;
 using testing::EndsWith;
 using testing::HasSubstr;
@@ -25,36 +24,36 @@ using testing::ThrowsMessage;
 
 auto has_sample(const std::string& sample) { return HasSubstr("\nbulkhead_" + sample + "\n"); }
 
-void restart(Metrics& metrics, Cause cause, double recovery_ms) {
-  metrics.note(records::WorkerDied{.lane = 1, .cause = cause});
-  metrics.note(records::LaneRestarted{.lane = 1, .recovery_ms = recovery_ms});
+void restart(Metrics& metrics, DeathCause cause, double recovery_ms) {
+  metrics.note(WorkerDied{.lane = 1, .cause = cause});
+  metrics.note(LaneRestarted{.lane = 1, .recovery_ms = recovery_ms});
 }
 
-ipc::Descriptor connect_to(const Server& server, const char* host = "127.0.0.1") {
+os::Descriptor connect_to(const HttpServer& server, const char* host = "127.0.0.1") {
   const addrinfo hints{.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (::getaddrinfo(host, std::to_string(server.port()).c_str(), &hints, &found) != 0) throw std::runtime_error(host);
-  ipc::Descriptor socket(::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  os::Descriptor socket(::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
   EXPECT_EQ(::connect(socket.get(), found->ai_addr, found->ai_addrlen), 0);
   ::freeaddrinfo(found);
   return socket;
 }
 
 /// Everything that the server sends before it hangs up.
-std::string converse(const ipc::Descriptor& socket, std::string_view request) {
+std::string converse(const os::Descriptor& socket, std::string_view request) {
   ::send(socket.get(), request.data(), request.size(), MSG_NOSIGNAL);
   std::string response;
   for (char byte = 0; ::read(socket.get(), &byte, 1) == 1;) response += byte;
   return response;
 }
 
-std::string ask(const Server& server, std::string_view method_and_path) {
+std::string ask(const HttpServer& server, std::string_view method_and_path) {
   return converse(connect_to(server), fmt::format("{} HTTP/1.1\r\nHost: test\r\n\r\n", method_and_path));
 }
 
 TEST(Metrics, CountJobsXidsAndSpares) {
   Metrics metrics;
-  for (const auto status : {config::Status::ok, config::Status::ok, config::Status::fault}) metrics.count(status);
+  for (const auto status : {Status::ok, Status::ok, Status::fault}) metrics.count(status);
   metrics.count_xid(31);
   metrics.count_xid(123456);
   metrics.set_gauges(1, 2, 3, 40);
@@ -67,10 +66,10 @@ TEST(Metrics, CountJobsXidsAndSpares) {
 
 TEST(Metrics, ARestartIsChargedToTheDeathThatBeganIt) {
   Metrics metrics;
-  metrics.note(records::WorkerDied{.cause = Cause::killed});
-  metrics.note(records::WorkerDied{.lane = 1, .cause = Cause::timeout});
-  restart(metrics, Cause::failed_start, 1);
-  restart(metrics, Cause::fault, 1);
+  metrics.note(WorkerDied{.cause = DeathCause::killed});
+  metrics.note(WorkerDied{.lane = 1, .cause = DeathCause::timeout});
+  restart(metrics, DeathCause::failed_start, 1);
+  restart(metrics, DeathCause::fault, 1);
   EXPECT_THAT(
       metrics.text(),
       AllOf(has_sample(R"(restarts_total{cause="timeout"} 1)"), has_sample(R"(restarts_total{cause="fault"} 1)"),
@@ -80,7 +79,7 @@ TEST(Metrics, ARestartIsChargedToTheDeathThatBeganIt) {
 
 TEST(Metrics, RecoveryBucketsAccumulateAndIncludeTheirBound) {
   Metrics metrics;
-  for (const double ms : {0.5, 250.0, 60000.0}) restart(metrics, Cause::fault, ms);
+  for (const double ms : {0.5, 250.0, 60000.0}) restart(metrics, DeathCause::fault, ms);
   EXPECT_THAT(
       metrics.text(),
       AllOf(has_sample(R"(recovery_seconds_bucket{le="0.00025"} 0)"),
@@ -93,7 +92,7 @@ TEST(Metrics, PromtoolFindsNothingWrong) {
   if (std::system("command -v promtool >/dev/null") != 0) GTEST_SKIP() << "promtool is not installed";
   Metrics metrics;
   metrics.count_xid(31);
-  restart(metrics, Cause::fault, 0.4);
+  restart(metrics, DeathCause::fault, 0.4);
   for (const std::string& text : {Metrics().text(), metrics.text()}) {
     FILE* promtool = ::popen("promtool check metrics", "w");
     ASSERT_NE(promtool, nullptr);
@@ -124,11 +123,11 @@ TEST(Address, AMalformedOneIsRefusedWithItsCause) {
 class Serving : public testing::Test {
  protected:
   Metrics metrics;
-  Server server{"0", metrics};
+  HttpServer server{"0", metrics};
 };
 
 TEST_F(Serving, GivesTheMetricsOnLoopback) {
-  metrics.count(config::Status::ok);
+  metrics.count(Status::ok);
   EXPECT_EQ(server.url(), fmt::format("http://127.0.0.1:{}/metrics", server.port()));
   EXPECT_THAT(ask(server, "GET /metrics?x=1"),
               AllOf(StartsWith("HTTP/1.1 200"), HasSubstr("text/plain; version=0.0.4"), EndsWith(metrics.text())));
@@ -151,14 +150,14 @@ TEST_F(Serving, RefusesWhatItDoesNotOffer) {
 }
 
 TEST_F(Serving, IdleClientsAreDroppedAndKeepNobodyOut) {
-  std::vector<ipc::Descriptor> idle(40);
-  for (ipc::Descriptor& client : idle) client = connect_to(server);
+  std::vector<os::Descriptor> idle(40);
+  for (os::Descriptor& client : idle) client = connect_to(server);
   EXPECT_THAT(ask(server, "GET /metrics"), StartsWith("HTTP/1.1 200"));
   EXPECT_EQ(converse(idle.front(), "GET /metrics HTTP/1.1\r\n\r\n"), "");
   EXPECT_EQ(converse(idle.back(), "GET /met"), "");
 }
 
-TEST(Server, ChildrenInheritNoneOfItsDescriptors) {
+TEST(HttpServer, ChildrenInheritNoneOfItsDescriptors) {
   const auto inheritable = [] {
     return std::ranges::count_if(std::filesystem::directory_iterator("/proc/self/fd"), [](const auto& entry) {
       return ::fcntl(std::stoi(entry.path().filename()), F_GETFD) == 0;
@@ -166,32 +165,32 @@ TEST(Server, ChildrenInheritNoneOfItsDescriptors) {
   };
   const auto before = inheritable();
   const Metrics metrics;
-  const Server server("0", metrics);
-  const ipc::Descriptor waiting = connect_to(server);
+  const HttpServer server("0", metrics);
+  const os::Descriptor waiting = connect_to(server);
   ask(server, "GET /metrics");
   EXPECT_EQ(inheritable(), before);
 }
 
-TEST(Server, ABusyPortIsRefusedAndAFreedOneIsNot) {
+TEST(HttpServer, ABusyPortIsRefusedAndAFreedOneIsNot) {
   const Metrics metrics;
-  std::optional<Server> first(std::in_place, "0", metrics);
+  std::optional<HttpServer> first(std::in_place, "0", metrics);
   const std::string address = fmt::format("127.0.0.1:{}", first->port());
-  EXPECT_THAT([&] { const Server second(address, metrics); },
+  EXPECT_THAT([&] { const HttpServer second(address, metrics); },
               ThrowsMessage<AddressError>(HasSubstr(address + ": Address already in use")));
   ask(*first, "GET /metrics");
-  const ipc::Descriptor waiting = connect_to(*first);
+  const os::Descriptor waiting = connect_to(*first);
   first.reset();
-  EXPECT_THAT(ask(Server(address, metrics), "GET /metrics"), StartsWith("HTTP/1.1 200"));
+  EXPECT_THAT(ask(HttpServer(address, metrics), "GET /metrics"), StartsWith("HTTP/1.1 200"));
 }
 
-TEST(Server, ListensOnIpv6) {
-  const ipc::Descriptor probe(::socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0));
+TEST(HttpServer, ListensOnIpv6) {
+  const os::Descriptor probe(::socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const sockaddr_in6 loopback{.sin6_family = AF_INET6, .sin6_addr = in6addr_loopback};
   if (::bind(probe.get(), reinterpret_cast<const sockaddr*>(&loopback), sizeof loopback) != 0) {
     GTEST_SKIP() << "this machine has no IPv6 loopback";
   }
   const Metrics metrics;
-  const Server server("[::1]:0", metrics);
+  const HttpServer server("[::1]:0", metrics);
   EXPECT_THAT(server.url(), StartsWith("http://[::1]:"));
   EXPECT_THAT(converse(connect_to(server, "::1"), "GET /metrics HTTP/1.0\r\n\r\n"), StartsWith("HTTP/1.1 200"));
 }

@@ -1,2 +1,2 @@
-bulkhead_test(reports_tests USES reports)
-target_sources(reports_tests PRIVATE ../records/recording.cpp)
+bulkhead_test(reports_tests USES reports commands)
+target_sources(reports_tests PRIVATE ../recording/recording.cpp)

@@ -10,7 +10,7 @@ namespace bulkhead::reports {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace records;
+using namespace engine;
 using namespace std::chrono_literals;
 using testing::AllOf;
 using testing::ContainsRegex;
@@ -29,8 +29,8 @@ class Reports : public Reporting {
 };
 
 Result variant(const std::string& name, int tile, double ms, Status status = Status::ok) {
-  Result result = result_of(name + "[T=" + std::to_string(tile) + "]", status,
-                            [](config::Work& work) { work.recipe.benchmark.emplace(); });
+  Result result =
+      result_of(name + "[T=" + std::to_string(tile) + "]", status, [](Result& own) { own.benchmark = true; });
   result.job.index = tile;
   result.job.vars = "{\"T\":" + std::to_string(tile) + "}";
   result.timing = Timing{ms, ms / 2, 0.01, 30};
@@ -120,7 +120,7 @@ TEST_F(Reports, CsvDisarmsFormulasAndKeepsNumbers) {
 }
 
 TEST_F(Reports, JunitFailsExactlyTheJobsThatDidNotEndAsExpected) {
-  const auto expecting = [](Status status) { return [=](config::Work& work) { work.expect_status.add(status); }; };
+  const auto expecting = [](Status status) { return [=](Result& own) { own.expect_status.add(status); }; };
   make_run("run", {result_of("fine"), result_of("meant", Status::fault, expecting(Status::fault)),
                    result_of("spared", Status::skipped, expecting(Status::skipped)),
                    result_of("wrong", Status::mismatch), null_write("bad")});
@@ -153,7 +153,7 @@ TEST_F(Reports, UsersTextNeverBecomesMarkupOrAnEscape) {
   info.devices[0].model = text;
   folder = text;
   start();
-  recorder->event(WorkerDied{1, text, 0, text, Cause::fault, text});
+  recorder->event(WorkerDied{1, text, 0, text, DeathCause::fault, text});
   recorder->event(DeviceSuspended{text, text});
   recorder->event(XidSeen{31, text, text, text, text, text, text, text});
   Result failure = failure_of(text, Status::crash, {text, text + '\n' + text});
@@ -193,7 +193,7 @@ TEST_F(Reports, HtmlStaysSmallHoweverMuchHappened) {
     const WallTime time = began + i * 1ms;
     recorder->result(variant("t", i, i), {}, time);
     recorder->result(null_write(std::to_string(i)), {}, time);
-    recorder->event(WorkerDied{i, "cuda:0", 0, std::to_string(i), Cause::fault}, time);
+    recorder->event(WorkerDied{i, "cuda:0", 0, std::to_string(i), DeathCause::fault}, time);
     recorder->event(LaneRestarted{0, i, i + 1, 0.4}, time);
   }
   finish();

@@ -3,18 +3,20 @@
 
 #include <fcntl.h>
 
-#include "supervisor/reports/commands.hpp"
-#include "tests/records/recording.hpp"
+#include "supervisor/commands/folder_commands.hpp"
+#include "tests/recording/recording.hpp"
 
 namespace bulkhead::reports {
 
-class Reporting : public records::Recording {
+using namespace commands;
+
+class Reporting : public engine::Recording {
  protected:
   Reporting() { options.quiet = true; }
 
-  static Streams streams_into(std::vector<ipc::Descriptor>& files) {
+  static Streams streams_into(std::vector<os::Descriptor>& files) {
     for (const char* name : {"printed", "complaints"}) {
-      files.push_back(ipc::checked(::open(name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), name));
+      files.push_back(os::checked(::open(name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), name));
     }
     return {files[0].get(), files[1].get()};
   }
@@ -22,27 +24,27 @@ class Reporting : public records::Recording {
   /// Returns the exit status.
   template <class Options>
   static int call(int (*command)(const Options&, Streams), const Options& given) {
-    std::vector<ipc::Descriptor> files;
+    std::vector<os::Descriptor> files;
     return command(given, streams_into(files));
   }
 
-  static std::string printed() { return records::read_file("printed"); }
-  static std::string complaints() { return records::read_file("complaints"); }
+  static std::string printed() { return engine::read_file("printed"); }
+  static std::string complaints() { return engine::read_file("complaints"); }
 
   /// A whole run in `name`, which is killed if `results` are fewer than `info.jobs`.
-  void make_run(const std::string& name, const std::vector<records::Result>& results) {
+  void make_run(const std::string& name, const std::vector<Result>& results) {
     folder = name;
     start();
-    recorder->event(records::WorkerReady{4711, "cuda:0", 0, 1});
-    for (const records::Result& result : results) record(result);
+    recorder->event(WorkerReady{4711, "cuda:0", 0, 1});
+    for (const Result& result : results) record(result);
     if (results.size() >= info.jobs) finish();
     recorder.reset();
   }
 
   /// Lane `lane` loses worker `pid` to `job`, and moves to the next pid.
   void restart(std::uint32_t lane, int pid, const std::string& job) {
-    recorder->event(records::WorkerDied{pid, "cuda:0", lane, job, records::Cause::fault, "error 700"});
-    recorder->event(records::LaneRestarted{lane, pid, pid + 1, 0.4});
+    recorder->event(WorkerDied{pid, "cuda:0", lane, job, DeathCause::fault, "error 700"});
+    recorder->event(LaneRestarted{lane, pid, pid + 1, 0.4});
   }
 };
 

@@ -4,16 +4,17 @@
 #include <csignal>
 #include <fstream>
 #include <future>
+#include <thread>
 
-#include "supervisor/records/folder.hpp"
 #include "supervisor/reports/status_view.hpp"
+#include "supervisor/run_folder/folder.hpp"
 #include "support/text.hpp"
 #include "tests/reports/reporting.hpp"
 
 namespace bulkhead::reports {
 namespace {
 
-using namespace records;
+using namespace engine;
 using testing::AllOf;
 using testing::ContainsRegex;
 using testing::ElementsAre;
@@ -42,7 +43,7 @@ class Watching : public Reporting {
     recorder->event(WorkerReady{200, "cuda:0", 1, 1});
     restart(0, 100, job);
     record(null_write(job));
-    recorder->snapshot({{{0, "cuda:0", 101, job, 7}, {1, "cuda:0", 200}}, 1, 2});
+    recorder->writer().write({{{0, "cuda:0", 101, job, 7}, {1, "cuda:0", 200}}, 1, 2});
     ASSERT_TRUE(status_shows("1/4 done"));
     ASSERT_TRUE(status_shows("1 of 2 spares ready"));
   }
@@ -138,9 +139,9 @@ TEST_F(Watching, AWatchInAPipeEndsWithTheRunAndHasNoEscapes) {
 TEST_F(Watching, AnInterruptedWatchPutsTheTerminalBack) {
   start_busy("bad");
   ::setenv("TERM", "xterm", 1);
-  const ipc::Descriptor terminal = ipc::checked(::posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK), "no terminal");
+  const os::Descriptor terminal = os::checked(::posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK), "no terminal");
   ASSERT_EQ(::unlockpt(terminal.get()), 0);
-  const ipc::Descriptor line = ipc::checked(::open(::ptsname(terminal.get()), O_WRONLY | O_NOCTTY), "no terminal");
+  const os::Descriptor line = os::checked(::open(::ptsname(terminal.get()), O_WRONLY | O_NOCTTY), "no terminal");
   std::string shown;
   const auto shows = [&](const char* text) {
     return eventually([&] {
@@ -160,7 +161,7 @@ TEST_F(Watching, AnInterruptedWatchPutsTheTerminalBack) {
 TEST_F(Watching, FollowedLogsGrowWithTheRunAndEndWithIt) {
   start();
   auto follow = std::async(std::launch::async, [&] { return call(show_logs, {folder, true}); });
-  recorder->warn("so far");
+  recorder->log().warn("so far");
   EXPECT_TRUE(prints("so far"));
   finish();
   recorder.reset();

@@ -1,1 +1,1 @@
-bulkhead_test(scheduling_tests USES scheduling)
+bulkhead_test(scheduling_tests USES scheduling config engine)

@@ -5,8 +5,6 @@
 namespace bulkhead::scheduling {
 namespace {
 
-using records::Cause;
-
 constexpr Duration kForever = 1000h;
 
 Fate fate_of_attempt(const Ledger::Entry& entry, bool has_room) {
@@ -52,13 +50,13 @@ std::vector<Ledger::Entry*> FakeWorker::run(Time now, Duration fault_delay) {
     }
     const Time end = *task.began + task.takes;
     if (crashes_ahead()) {
-      die(Cause::crash, now);
+      die(DeathCause::crash, now);
     } else if (end > now) {
       break;
     } else if (task.fate == Fate::fault || task.fate == Fate::late_fault) {
-      die(Cause::fault, end, 700);
+      die(DeathCause::fault, end, 700);
     } else if (task.fate == Fate::crash) {
-      die(Cause::crash, end);
+      die(DeathCause::crash, end);
     } else {
       free_at = end;
       ++finished;
@@ -81,11 +79,11 @@ std::optional<Progress> FakeWorker::progress() const {
   return head.entry != nullptr ? Progress{head.began.has_value(), head.began} : Progress{};
 }
 
-void FakeWorker::die(Cause cause, Time now, std::optional<int> code) {
+void FakeWorker::die(DeathCause cause, Time now, std::optional<int> code) {
   if (std::exchange(dead, true)) return;
   death = {cause, {"DIED", "it died", code}, "it died", now, pid};
   // After a fault or a SIGSTOP it stays until it is killed.
-  if (cause != Cause::fault && cause != Cause::stopped) exit_at = now;
+  if (cause != DeathCause::fault && cause != DeathCause::stopped) exit_at = now;
 }
 
 void FakeWorker::ask_to_stop(Time now) {

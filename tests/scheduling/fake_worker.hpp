@@ -12,7 +12,7 @@ namespace bulkhead::scheduling {
 /// One copy of a buffer, which a handle stands for.
 struct Contents {
   support::Digest value;  ///< For a declared buffer.
-  config::Produced origin;
+  JobOutput origin;
   bool changed = false;                 ///< It differs from what its job made the first time.
   std::optional<std::uint32_t> device;  ///< Absent on the host.
   std::uint32_t epoch = 0;              ///< How often that device had been suspended.
@@ -37,7 +37,7 @@ struct FakeWorker {
   std::vector<Ledger::Entry*> run(Time now, Duration fault_delay);
   [[nodiscard]] std::optional<Time> next_event() const;
   [[nodiscard]] std::optional<Progress> progress() const;
-  void die(records::Cause cause, Time now, std::optional<int> code = std::nullopt);
+  void die(DeathCause cause, Time now, std::optional<int> code = std::nullopt);
   void ask_to_stop(Time now);
   [[nodiscard]] bool runs_benchmark() const;
 

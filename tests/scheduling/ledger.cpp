@@ -20,20 +20,20 @@ struct ConfigFile {
   std::string path = fmt::format("{}bulkhead-simulation-{}.yaml", testing::TempDir(), ::getpid());
 };
 
-std::vector<JobIndex> producers_of(const config::Work& work) {
+std::vector<JobIndex> producers_of(const Work& work) {
   std::vector<JobIndex> producers;
-  for (const config::Source& source : work.sources) {
-    if (const auto* output = std::get_if<config::Produced>(&source)) producers.push_back(output->job);
+  for (const BufferSource& source : work.sources) {
+    if (const auto* output = std::get_if<JobOutput>(&source)) producers.push_back(output->job);
   }
   return producers;
 }
 
 /// The statuses that are the job's own doing.
 std::vector<Status> deserved_by(const Ledger::Entry& entry) {
-  const config::Work& work = *entry.job.work;
+  const Work& work = *entry.job.work;
   if (work.modules[0]->spec.source == kBadCode) return {Status::compile_error};
-  for (const config::Source& source : work.sources) {
-    const auto* value = std::get_if<std::shared_ptr<const config::Value>>(&source);
+  for (const BufferSource& source : work.sources) {
+    const auto* value = std::get_if<std::shared_ptr<const BufferValue>>(&source);
     if (value != nullptr && (*value)->fill.constant == kBadFill) return {Status::launch_error};
   }
   switch (entry.fate) {
@@ -68,43 +68,43 @@ Ledger::Ledger(const Scenario& scenario) : plan_(ConfigFile(config_of(scenario))
   }
 }
 
-Feed& Ledger::open_feed() {
-  std::vector<Duty> duties;
-  Feed::History history{std::vector(size(), Outcome::pending), {}};
+engine::PlanJobSource& Ledger::open_feed() {
+  std::vector<engine::JobRole> roles;
+  engine::PlanJobSource::History history{std::vector(size(), JobOutcome::pending), {}};
   for (const Entry& entry : entries_) {
-    duties.push_back(entry.duty);
+    roles.push_back(entry.role);
     if (!entry.result) continue;
-    history.outcomes[entry.job.index] = entry.result->status == Status::ok ? Outcome::ok : Outcome::failed;
+    history.outcomes[entry.job.index] = entry.result->status == Status::ok ? JobOutcome::ok : JobOutcome::failed;
     if (!entry.result->hashes.empty()) history.hashes[entry.job.index] = entry.result->hashes.front().hash;
   }
-  add_needed(plan_, duties, history.outcomes, Duty::unreported);
-  return feed_.emplace(plan_, std::move(duties), std::move(history));
+  engine::add_needed(plan_, roles, history.outcomes, engine::JobRole::unreported);
+  return feed_.emplace(plan_, std::move(roles), std::move(history));
 }
 
 bool Ledger::needs_are_ok(JobIndex index) const {
-  const config::Work& work = *entries_[index].job.work;
-  for (const config::JobRange range : work.after) {
+  const Work& work = *entries_[index].job.work;
+  for (const JobRange range : work.after) {
     for (JobIndex other = range.first; other < range.end; ++other) {
-      if (outcome(other) != Outcome::ok) return false;
+      if (outcome(other) != JobOutcome::ok) return false;
     }
   }
-  return std::ranges::all_of(producers_of(work), [this](JobIndex other) { return outcome(other) == Outcome::ok; });
+  return std::ranges::all_of(producers_of(work), [this](JobIndex other) { return outcome(other) == JobOutcome::ok; });
 }
 
-bool Ledger::often_lost(const Entry& entry) const { return entry.losses + lost_errands_ > Scheduler::kFreeRepeats; }
+bool Ledger::often_lost(const Entry& entry) const { return entry.losses + lost_errands_ > Scheduler::kFreeRetries; }
 
 bool Ledger::fragile(JobIndex index) const {
   const Entry& entry = entries_[index];
   return deserved_by(entry) != std::vector{Status::ok} || is_modern(entry) || often_lost(entry) || refused_downloads_ ||
          entry.suspensions >= 2 || std::ranges::any_of(producers_of(*entry.job.work), [this](JobIndex other) {
-           return outcome(other) == Outcome::failed || fragile(other);
+           return outcome(other) == JobOutcome::failed || fragile(other);
          });
 }
 
-void Ledger::accept(records::Result result) {
+void Ledger::accept(Result result) {
   Entry& entry = entries_.at(result.job.index);
   try {
-    require(entry.duty == Duty::reported && !entry.result, "a job that is to be reported gets one result");
+    require(entry.role == engine::JobRole::reported && !entry.result, "a job that is to be reported gets one result");
     require_right(entry, result);
   } catch (const std::logic_error& error) {
     throw std::logic_error(fmt::format("{}: {} is {} ({})", error.what(), result.job.id, name_of(result.status),
@@ -113,8 +113,8 @@ void Ledger::accept(records::Result result) {
   entry.result = std::move(result);
 }
 
-void Ledger::require_right(const Entry& entry, const records::Result& result) const {
-  const config::Work& work = *entry.job.work;
+void Ledger::require_right(const Entry& entry, const Result& result) const {
+  const Work& work = *entry.job.work;
   require(result.attempts <= entry.starts, "attempts are starts on a device");
   if (result.status == Status::skipped) {
     require(!needs_are_ok(entry.job.index) ||
@@ -142,7 +142,7 @@ void Ledger::require_right(const Entry& entry, const records::Result& result) co
 
 void Ledger::require_complete() const {
   for (const Entry& entry : entries_) {
-    require(entry.result || entry.duty != Duty::reported, "every job that is to be reported has a result");
+    require(entry.result || entry.role != engine::JobRole::reported, "every job that is to be reported has a result");
   }
 }
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "supervisor/scheduling/feed.hpp"
+#include "supervisor/engine/plan_job_source.hpp"
 #include "tests/scheduling/scenario.hpp"
 
 namespace bulkhead::scheduling {
@@ -18,15 +18,15 @@ inline constexpr const char* kHostFull = "HOST_FULL";
 class Ledger {
  public:
   struct Entry {
-    config::Job job;
+    Job job;
     Fate fate = Fate::ok;
-    Duty duty = Duty::reported;
+    engine::JobRole role = engine::JobRole::reported;
     std::uint32_t starts = 0;
     std::uint32_t losses = 0;       ///< Of workers whose oldest task it was.
     std::uint32_t suspensions = 0;  ///< Likewise.
     bool was_ok = false;
     bool read_changed = false;  ///< The last time that it was sent to a worker.
-    std::optional<records::Result> result;
+    std::optional<Result> result;
   };
 
   explicit Ledger(const Scenario& scenario);
@@ -35,8 +35,8 @@ class Ledger {
   [[nodiscard]] JobIndex size() const { return entries_.size(); }
 
   /// The stream of a new run, or of a resumed one if there are results.
-  Feed& open_feed();
-  [[nodiscard]] Outcome outcome(JobIndex index) const { return feed_->outcome(index); }
+  engine::PlanJobSource& open_feed();
+  [[nodiscard]] JobOutcome outcome(JobIndex index) const { return feed_->outcome(index); }
   /// Whether the jobs that it comes after, and those whose outputs it reads, all ended so.
   [[nodiscard]] bool needs_are_ok(JobIndex index) const;
 
@@ -45,18 +45,18 @@ class Ledger {
   /// That fails whichever job wanted the buffer or its room, with the error `kHostFull`.
   void refuse_download() { refused_downloads_ = true; }
   /// Requires it to be the job's only result, and the right one.
-  void accept(records::Result result);
+  void accept(Result result);
   void require_complete() const;
 
  private:
-  void require_right(const Entry& entry, const records::Result& result) const;
+  void require_right(const Entry& entry, const Result& result) const;
   /// Whether running it again could end otherwise than `ok`.
   [[nodiscard]] bool fragile(JobIndex index) const;
   [[nodiscard]] bool often_lost(const Entry& entry) const;
 
   config::Plan plan_;
   std::vector<Entry> entries_;
-  std::optional<Feed> feed_;
+  std::optional<engine::PlanJobSource> feed_;
   std::uint32_t lost_errands_ = 0;
   bool refused_downloads_ = false;
 };

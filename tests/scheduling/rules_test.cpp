@@ -7,7 +7,6 @@
 namespace bulkhead::scheduling {
 namespace {
 
-using records::Cause;
 using testing::HasSubstr;
 
 constexpr const char* kOneJob = "- {name: a, args: [u32: 0]}\n";
@@ -37,7 +36,7 @@ class Rules : public testing::Test {
   }
 
   Ledger::Entry& entry(JobIndex index) { return (*ledger_)[index]; }
-  const records::Result& result(JobIndex index) {
+  const Result& result(JobIndex index) {
     run_->run_to_end();
     return entry(index).result.value();
   }
@@ -50,7 +49,7 @@ class Rules : public testing::Test {
 
 TEST_F(Rules, ThreeLostAttemptsAreFree) {
   Simulation& run = start({kOneJob, {Fate::hang}});
-  for (int i = 0; i < 3; ++i) await_start(0).die(Cause::killed, run.now);
+  for (int i = 0; i < 3; ++i) await_start(0).die(DeathCause::killed, run.now);
   entry(0).fate = Fate::ok;
   EXPECT_EQ(result(0).status, Status::ok);
   EXPECT_EQ(result(0).attempts, 4);
@@ -59,7 +58,7 @@ TEST_F(Rules, ThreeLostAttemptsAreFree) {
 
 TEST_F(Rules, TheFourthLostAttemptIsACrash) {
   Simulation& run = start({kOneJob, {Fate::hang}});
-  for (int i = 0; i < 4; ++i) await_start(0).die(Cause::killed, run.now);
+  for (int i = 0; i < 4; ++i) await_start(0).die(DeathCause::killed, run.now);
   EXPECT_EQ(result(0).status, Status::crash);
   EXPECT_EQ(result(0).error->name, "WORKER_LOST");
 }
@@ -73,8 +72,8 @@ TEST_F(Rules, AFaultThatSurfacesAfterTheTimeoutIsStillAFault) {
 TEST_F(Rules, AKillBeforeALateFaultSurfacesDoesNotMakeItATimeout) {
   Simulation& run = start({kOneJob, {Fate::late_fault}});
   FakeWorker& worker = await_start(0);
-  run.run_until([&] { return run.scheduler.fleet().lanes()[0].watch.overdue.has_value(); });
-  worker.die(Cause::killed, run.now);
+  run.run_until([&] { return run.scheduler.pool().lanes()[0].watch.overdue.has_value(); });
+  worker.die(DeathCause::killed, run.now);
   EXPECT_EQ(result(0).status, Status::fault);
 }
 
@@ -111,7 +110,7 @@ TEST_F(Rules, AnOutputOnADeviceWhereNoWorkerStartsIsMadeAgainElsewhere) {
   await_result(0);
   run.world.gpus[1].room = 0;
   for (auto& [id, worker] : run.world.workers) {
-    if (worker.device == 1) worker.die(Cause::killed, run.now);
+    if (worker.device == 1) worker.die(DeathCause::killed, run.now);
   }
   EXPECT_EQ(result(2).status, Status::ok);
   EXPECT_EQ(entry(0).starts, 2);
@@ -147,7 +146,7 @@ TEST_F(Rules, AResumedShardRunsTheUnreportedJobBehindAFinishedOne) {
       {"- {name: a, args: [u32: 0, out: o]}\n"
        "- {name: b, args: [u32: 1, in: a.o, out: p]}\n"
        "- {name: c, args: [u32: 2, in: b.p]}\n"});
-  entry(0).duty = Duty::none;
+  entry(0).role = engine::JobRole::none;
   resume();
   interrupt_after(1);
   resume();
@@ -201,7 +200,7 @@ TEST_F(Rules, AnInterruptLetsAJobWithAStopLeaveByItself) {
 TEST_F(Rules, AnInjectedJobRunsAndGetsNoResult) {
   Simulation& run = start({kOneJob});
   await_result(0);
-  config::Job copy = entry(0).job;
+  Job copy = entry(0).job;
   copy.index = 1000;
   run.scheduler.inject({copy, false});
   run.run_to_end();
@@ -212,7 +211,7 @@ TEST_F(Rules, ADevicesLastWorkerStaysUntilItsSuccessorIsReady) {
   Simulation& run = start({"- {name: a, args: [u32: 0], retries: 1}\n", {Fate::late_fault}}, layout_of(1, 1, 0));
   const FakeWorker& worker = await_start(0);
   run.run_until([&] { return worker.exit_at.has_value(); });
-  EXPECT_NE(run.scheduler.fleet().lanes()[0].worker, nullptr);
+  EXPECT_NE(run.scheduler.pool().lanes()[0].worker, nullptr);
 }
 
 TEST_F(Rules, ASweepIsNotAdmittedWhole) {

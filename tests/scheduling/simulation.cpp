@@ -4,8 +4,6 @@
 
 namespace bulkhead::scheduling {
 
-using records::Cause;
-
 void Simulation::turn() {
   world.report_to(scheduler, now);
   due_ = scheduler.advance(now, world.paused);
@@ -39,9 +37,9 @@ void Simulation::run_to_end() {
   } else if (!world.interrupted) {
     // A buffer may still be on its way for a job that has ended meanwhile.
     run_until([this] {
-      return std::ranges::all_of(scheduler.fleet().lanes(), [](const Lane& lane) { return lane.flight.empty(); });
+      return std::ranges::all_of(scheduler.pool().lanes(), [](const Lane& lane) { return lane.flight.empty(); });
     });
-    require(scheduler.stock().size() == 0, "no buffer outlives the jobs");
+    require(scheduler.buffers().size() == 0, "no buffer outlives the jobs");
   }
 }
 
@@ -76,19 +74,19 @@ void Simulation::suffer() {
 
 void Simulation::harm_worker(WorkerId id, FakeWorker& worker) {
   switch (dice_.below(8)) {
-    case 0: worker.die(Cause::stopped, now); break;
+    case 0: worker.die(DeathCause::stopped, now); break;
     case 1: worker.undying = true; break;
     case 2:
       worker.stalled = true;
       worker.ready_at.reset();
       break;
     case 3:  // An uncorrectable ECC error.
-      if (worker.ready) worker.die(Cause::fault, now, 214);
+      if (worker.ready) worker.die(DeathCause::fault, now, 214);
       break;
     case 4:  // A contained Xid, which the worker itself knows nothing of.
-      scheduler.worker_died(id, {Cause::device, {}, "Xid 94", now}, now);
+      scheduler.worker_died(id, {DeathCause::device, {}, "Xid 94", now}, now);
       break;
-    default: worker.die(Cause::killed, now);
+    default: worker.die(DeathCause::killed, now);
   }
 }
 
@@ -102,7 +100,7 @@ void Simulation::harm_device(std::uint32_t device) {
       break;
     case 3:
       for (auto& [id, worker] : world.workers) {
-        if (worker.device == device) worker.die(Cause::killed, now);
+        if (worker.device == device) worker.die(DeathCause::killed, now);
       }
       break;
     case 4: gpu.doomed_downloads = 1 + dice_.below(3); break;
@@ -118,7 +116,7 @@ void Simulation::send_stale_messages() {
   scheduler.worker_ready(id, 1, now);
   scheduler.task_progress(id, {true, Time{}}, now + 1h);
   scheduler.task_done(id, {}, now);
-  scheduler.worker_died(id, {Cause::fault, {}, "", now}, now);
+  scheduler.worker_died(id, {DeathCause::fault, {}, "", now}, now);
   if (found == world.workers.end()) scheduler.worker_exited(id);
 }
 

@@ -27,7 +27,7 @@ class Simulation {
   void fail_device(std::uint32_t device) { scheduler.device_failed(device, "Xid 79", now); }
 
   World world;
-  Feed& feed;
+  engine::PlanJobSource& feed;
   Scheduler scheduler;
   Time now;
 

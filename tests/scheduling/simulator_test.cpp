@@ -18,7 +18,7 @@ void simulate(const Scenario& scenario, Dice& dice) {
   Ledger ledger(scenario);
   if (dice.one_in(4)) {
     for (JobIndex index = 0; index < ledger.size(); ++index) {
-      if (dice.one_in(2)) ledger[index].duty = Duty::none;
+      if (dice.one_in(2)) ledger[index].role = engine::JobRole::none;
     }
   }
   for (bool finished = false; !finished;) {

@@ -5,8 +5,6 @@
 
 namespace bulkhead::scheduling {
 
-using records::Cause;
-
 void World::report_to(Scheduler& scheduler, Time now) {
   now_ = now;
   for (auto place = workers.begin(); place != workers.end();) {
@@ -40,7 +38,7 @@ void World::finish_start(WorkerId id, FakeWorker& worker, Scheduler& scheduler) 
   });
   if (gpu.doomed_starts > 0 || present >= gpu.room) {
     gpu.doomed_starts -= gpu.doomed_starts > 0 ? 1 : 0;
-    worker.die(Cause::failed_start, now_);
+    worker.die(DeathCause::failed_start, now_);
     return;
   }
   worker.ready = true;
@@ -78,7 +76,7 @@ Completion World::completion_of(FakeTask task) {
 
   if (task.entry != nullptr) {
     // Only an output that differs from one on record can be flagged.
-    const std::optional<records::Result>& first = task.entry->result;
+    const std::optional<Result>& first = task.entry->result;
     const bool changed = task.fate == Fate::changes && first;
     for (Contents& contents : task.makes) contents.changed = changed;
     completion.finding.hash = changed ? 2 : 1;
@@ -95,36 +93,36 @@ Completion World::completion_of(FakeTask task) {
 void World::require_pinned_order(const Ledger::Entry& entry) {
   const JobIndex index = entry.job.index;
   const std::optional<std::uint32_t> lane = entry.job.work->lane;
-  if (!lane || lanes_given_up_ || begun_[index] || ledger_.outcome(index) != Outcome::pending) return;
+  if (!lane || lanes_given_up_ || begun_[index] || ledger_.outcome(index) != JobOutcome::pending) return;
   begun_[index] = true;
   JobIndex& last = last_pinned_[*lane % (layout_.lanes * gpus.size())];
   require(std::exchange(last, index) <= index, "pinned jobs start in the config's order");
 }
 
-void World::note(const records::Event& event) {
-  if (const auto* died = std::get_if<records::WorkerDied>(&event)) worker_lost(*died);
-  if (const auto* suspended = std::get_if<records::DeviceSuspended>(&event)) {
+void World::note(const Event& event) {
+  if (const auto* died = std::get_if<WorkerDied>(&event)) worker_lost(*died);
+  if (const auto* suspended = std::get_if<DeviceSuspended>(&event)) {
     device_suspended(std::stoi(suspended->device));
   }
 }
 
-void World::worker_lost(const records::WorkerDied& event) {
+void World::worker_lost(const WorkerDied& event) {
   const auto found = std::ranges::find(workers, event.pid, [](const auto& entry) { return entry.second.pid; });
-  if (event.cause == Cause::failed_start) lanes_given_up_ |= ++gpus[std::stoi(event.device)].failed_starts >= 4;
+  if (event.cause == DeathCause::failed_start) lanes_given_up_ |= ++gpus[std::stoi(event.device)].failed_starts >= 4;
   // The scheduler knows no pid for a worker that was not ready.
   if (event.pid == 0) return;
   FakeWorker& worker = found->second;
   gpus[worker.device].lost_a_lane |= event.lane.has_value();
   require(!std::exchange(worker.retired, true), "a worker dies once");
   // An overdue job may have ended, and left the queue, just before its worker does.
-  if (worker.tasks.empty() || event.cause == Cause::timeout) return;
+  if (worker.tasks.empty() || event.cause == DeathCause::timeout) return;
   Ledger::Entry* head = worker.tasks.front().entry;
   if (head == nullptr) {
     ledger_.lose_errand();
     return;
   }
   require(event.job == head->job.id, "a death names the oldest job");
-  if (event.cause != Cause::fault) ++head->losses;
+  if (event.cause != DeathCause::fault) ++head->losses;
 }
 
 void World::device_suspended(std::uint32_t device) {

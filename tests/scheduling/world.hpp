@@ -53,37 +53,37 @@ class World : public Actions {
   void report_tasks(WorkerId id, FakeWorker& worker, Scheduler& scheduler);
   Completion completion_of(FakeTask task);
   void require_pinned_order(const Ledger::Entry& entry);
-  void worker_lost(const records::WorkerDied& event);
+  void worker_lost(const WorkerDied& event);
   void device_suspended(std::uint32_t device);
-  void note(const records::Event& event) override;
+  void note(const Event& event) override;
 
   // In world_actions.cpp.
   void start_worker(WorkerId id, std::uint32_t device) override;
   void kill_worker(WorkerId id) override;
   void abandon_worker(WorkerId id) override;
-  void compile(ipc::ModuleId id, const std::shared_ptr<const config::Module>& module, std::uint32_t compute_capability,
-               config::Owner owner) override;
+  void compile(ipc::ModuleId id, const std::shared_ptr<const Module>& module, std::uint32_t compute_capability,
+               Owner owner) override;
   void forget_module(ipc::ModuleId id) override {
     targets_.erase(id);
     compiles_.erase(id);
   }
   void run_job(WorkerId id, const Order& order) override;
-  void build_buffer(WorkerId id, const buffers::Item& item) override;
-  void download_buffer(WorkerId id, const buffers::Item& item) override;
+  void build_buffer(WorkerId id, const SharedBuffer& item) override;
+  void download_buffer(WorkerId id, const SharedBuffer& item) override;
   void trim(WorkerId id) override;
   void warm(WorkerId id, const Order& order) override;
   void ask_to_stop(WorkerId id) override { workers.at(id).ask_to_stop(now_); }
   std::string take_output(WorkerId /*id*/) override { return {}; }
   void drop_buffer(ipc::BufferId id, std::uint32_t device) override;
-  void record(records::Result result, std::vector<records::SavedBytes> saved) override;
+  void record(Result result, std::vector<SavedBuffer> saved) override;
 
   FakeTask& add_task(FakeWorker& worker);
   void require_no_benchmark(std::uint32_t device, const FakeWorker* except) const;
   /// Requires that every input is whole on the device and is the one that the config names, and returns them.
   std::vector<Contents> checked_inputs(const Order& order, std::uint32_t device) const;
-  [[nodiscard]] const Contents& copy_on(const buffers::Item& item, std::uint32_t device) const;
+  [[nodiscard]] const Contents& copy_on(const SharedBuffer& item, std::uint32_t device) const;
   /// Handles are negative numbers, which no system call ever sees.
-  [[nodiscard]] const Contents& behind(const ipc::Descriptor& handle) const { return contents_.at(-1 - handle.get()); }
+  [[nodiscard]] const Contents& behind(const os::Descriptor& handle) const { return contents_.at(-1 - handle.get()); }
 
   Layout layout_;
   Ledger& ledger_;

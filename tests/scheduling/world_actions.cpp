@@ -7,7 +7,7 @@
 namespace bulkhead::scheduling {
 namespace {
 
-JobIndex index_of(const config::Work& work) {
+JobIndex index_of(const Work& work) {
   JobIndex index = 0;
   std::memcpy(&index, work.recipe.steps[0].args[0].bytes.data(), sizeof index);
   return index;
@@ -39,8 +39,8 @@ void World::abandon_worker(WorkerId id) {
   workers.erase(id);
 }
 
-void World::compile(ipc::ModuleId id, const std::shared_ptr<const config::Module>& module,
-                    std::uint32_t compute_capability, config::Owner /*owner*/) {
+void World::compile(ipc::ModuleId id, const std::shared_ptr<const Module>& module, std::uint32_t compute_capability,
+                    Owner /*owner*/) {
   const std::string& code = module->spec.source;
   const bool fails = code == kBadCode || (code == kModernCode && compute_capability == kOldCapability);
   compiles_[id] = {now_ + dice_.up_to(dice_.one_in(20) ? 2s : 30ms), fails};
@@ -61,7 +61,7 @@ FakeTask& World::add_task(FakeWorker& worker) {
   return worker.tasks.emplace_back(FakeTask{nullptr, now_, dice_.up_to(dice_.one_in(8) ? 20ms : 200us)});
 }
 
-const Contents& World::copy_on(const buffers::Item& item, std::uint32_t device) const {
+const Contents& World::copy_on(const SharedBuffer& item, std::uint32_t device) const {
   require(item.copies[device].handle.has_value(), "a buffer is whole before it is used");
   const Contents& contents = behind(*item.copies[device].handle);
   require(contents.device == device && contents.epoch == gpus[device].epoch, "a copy is of this device as it is now");
@@ -71,10 +71,10 @@ const Contents& World::copy_on(const buffers::Item& item, std::uint32_t device) 
 std::vector<Contents> World::checked_inputs(const Order& order, std::uint32_t device) const {
   std::vector<Contents> inputs;
   for (std::size_t slot = 0; slot < order.sources.size(); ++slot) {
-    const config::Source& source = order.work->sources[slot];
+    const BufferSource& source = order.work->sources[slot];
     if (std::holds_alternative<std::monostate>(source)) continue;
     const Contents& contents = inputs.emplace_back(copy_on(*order.sources[slot], device));
-    if (const auto* output = std::get_if<config::Produced>(&source)) {
+    if (const auto* output = std::get_if<JobOutput>(&source)) {
       require(contents.origin.job == output->job && contents.origin.slot == output->slot, "an output is the one named");
     } else {
       require(contents.value == std::get<1>(source)->key, "an input is the one declared");
@@ -88,8 +88,8 @@ std::vector<Contents> World::checked_inputs(const Order& order, std::uint32_t de
 void World::run_job(WorkerId id, const Order& order) {
   FakeWorker& worker = workers.at(id);
   const JobIndex index = index_of(*order.work);
-  require(ledger_.outcome(index) == Outcome::ok || ledger_.needs_are_ok(index), "a job starts after what it needs");
-  require(ledger_.outcome(index) != Outcome::failed, "a job that has failed does not run again");
+  require(ledger_.outcome(index) == JobOutcome::ok || ledger_.needs_are_ok(index), "a job starts after what it needs");
+  require(ledger_.outcome(index) != JobOutcome::failed, "a job that has failed does not run again");
   for (const auto& [other_id, other] : workers) {
     if (!order.work->recipe.benchmark || other.device != worker.device) continue;
     require(other.ready && !other.retired && other.tasks.empty(), "a benchmark has its device to itself");
@@ -101,14 +101,14 @@ void World::run_job(WorkerId id, const Order& order) {
   task.alone = order.alone;
   task.has_room = std::exchange(gpu.cleared, false);
   task.entry->read_changed = std::ranges::any_of(checked_inputs(order, worker.device), &Contents::changed);
-  for (const buffers::Item* item : order.sources) {
+  for (const SharedBuffer* item : order.sources) {
     if (item != nullptr) task.uses.push_back(item->id);
   }
   for (const std::uint32_t slot : order.keep)
     task.makes.push_back({{}, {index, slot}, false, worker.device, gpu.epoch});
 }
 
-void World::build_buffer(WorkerId id, const buffers::Item& item) {
+void World::build_buffer(WorkerId id, const SharedBuffer& item) {
   FakeWorker& worker = workers.at(id);
   const Gpu& gpu = gpus[worker.device];
   require(item.value || item.on_host, "a buffer is built from its declaration or from the host");
@@ -124,7 +124,7 @@ void World::build_buffer(WorkerId id, const buffers::Item& item) {
   }
 }
 
-void World::download_buffer(WorkerId id, const buffers::Item& item) {
+void World::download_buffer(WorkerId id, const SharedBuffer& item) {
   FakeWorker& worker = workers.at(id);
   FakeTask& task = add_task(worker);
   task.uses.push_back(item.id);
@@ -159,9 +159,9 @@ void World::drop_buffer(ipc::BufferId id, std::uint32_t device) {
   }
 }
 
-void World::record(records::Result result, std::vector<records::SavedBytes> /*saved*/) {
+void World::record(Result result, std::vector<SavedBuffer> /*saved*/) {
   require(!interrupted, "no job gets a result after an interrupt");
-  if (const auto lane = result.job.work->lane; lane && result.place && !lanes_given_up_) {
+  if (const auto lane = ledger_[result.job.index].job.work->lane; lane && result.place && !lanes_given_up_) {
     require(result.place->lane == *lane % (layout_.lanes * gpus.size()), "a pinned job runs on its lane");
   }
   ledger_.accept(std::move(result));

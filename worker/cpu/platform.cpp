@@ -27,9 +27,9 @@ void call(const abi::HostModule& module, const abi::Entry& entry, const ipc::Ste
     return;
   }
   if (step.shared_bytes > kMostSharedBytes) {
-    throw Refused(Refused::Kind::launch, "BAD_LAUNCH_SHAPE",
-                  fmt::format("{} of shared memory is past the limit of {}", support::size_text(step.shared_bytes),
-                              support::size_text(kMostSharedBytes)));
+    throw TaskRefused(TaskRefused::Kind::launch, "BAD_LAUNCH_SHAPE",
+                      fmt::format("{} of shared memory is past the limit of {}", support::size_text(step.shared_bytes),
+                                  support::size_text(kMostSharedBytes)));
   }
   run_grid(module, entry, step, arguments);
 }
@@ -39,13 +39,13 @@ class CpuDevice : public Device {
   [[nodiscard]] std::uint64_t granule() const override { return ipc::kHostGranule; }
   std::unique_ptr<Block> allocate(std::uint64_t bytes) override { return std::make_unique<HostBlock>(bytes); }
   std::unique_ptr<Block> open_sealed(int handle, std::uint64_t /*bytes*/) override {
-    return std::make_unique<HostBlock>(handle, ipc::Access::read_only);
+    return std::make_unique<HostBlock>(handle, os::Access::read_only);
   }
   std::unique_ptr<Block> open_mapped(int file) override {
-    return std::make_unique<HostBlock>(file, ipc::Access::read_write);
+    return std::make_unique<HostBlock>(file, os::Access::read_write);
   }
   std::unique_ptr<Borrowed> borrow(const std::string& /*cuda_handle*/) override {
-    throw Refused(Refused::Kind::launch, "NEEDS_GPU", "the cpu device cannot reach an array that is on a GPU");
+    throw TaskRefused(TaskRefused::Kind::launch, "NEEDS_GPU", "the cpu device cannot reach an array that is on a GPU");
   }
   std::unique_ptr<Module> load(const ipc::ModuleImage& image) override {
     return std::make_unique<HostLibrary>(image, call);
@@ -63,8 +63,8 @@ class CpuDevice : public Device {
     word.store(value, std::memory_order_release);
   }
   void flush_cache() override {}
-  void start_timer(bool /*hold*/) override { timer_start_ = ipc::Clock::now(); }
-  void stop_timer() override { timed_ = ipc::Clock::now() - timer_start_; }
+  void start_timer(bool /*hold*/) override { timer_start_ = os::Clock::now(); }
+  void stop_timer() override { timed_ = os::Clock::now() - timer_start_; }
 
   void upload(Address to, std::uint64_t bytes, const Reader& read) override {
     constexpr std::uint64_t kChunk = 64 << 20;
@@ -81,7 +81,7 @@ class CpuDevice : public Device {
   void synchronize() override {}
 
  private:
-  ipc::Clock::time_point timer_start_;
+  os::Clock::time_point timer_start_;
   std::chrono::duration<double, std::milli> timed_{};
 };
 

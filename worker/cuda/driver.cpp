@@ -46,14 +46,14 @@ const Driver& driver() {
 }
 
 void fail_for_good(CUresult result) {
-  throw Poisoned(result, ask(driver().cuGetErrorName, result), ask(driver().cuGetErrorString, result));
+  throw StickyError(result, ask(driver().cuGetErrorName, result), ask(driver().cuGetErrorString, result));
 }
 
 void fail(CUresult result, std::string_view doing) {
   if (std::ranges::count(kStickyErrors, static_cast<int>(result)) > 0) fail_for_good(result);
-  throw Refused(result == CUDA_ERROR_OUT_OF_MEMORY ? Refused::Kind::out_of_memory : Refused::Kind::launch,
-                ask(driver().cuGetErrorName, result),
-                fmt::format("cannot {}: {}", doing, ask(driver().cuGetErrorString, result)), result);
+  throw TaskRefused(result == CUDA_ERROR_OUT_OF_MEMORY ? TaskRefused::Kind::out_of_memory : TaskRefused::Kind::launch,
+                    ask(driver().cuGetErrorName, result),
+                    fmt::format("cannot {}: {}", doing, ask(driver().cuGetErrorString, result)), result);
 }
 
 int attribute_of(CUdevice device, CUdevice_attribute attribute) {

@@ -34,9 +34,9 @@ struct Driver {
 /// The first call loads it, and may throw.
 const Driver& driver();
 
-/// Throws Poisoned for a sticky error, and Refused for any other.
+/// Throws StickyError for a sticky error, and TaskRefused for any other.
 [[noreturn]] void fail(CUresult result, std::string_view doing);
-/// Throws Poisoned, whatever the error.
+/// Throws StickyError, whatever the error.
 [[noreturn]] void fail_for_good(CUresult result);
 
 inline void require(CUresult result, std::string_view doing) {

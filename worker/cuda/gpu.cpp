@@ -98,8 +98,8 @@ void Gpu::call(const abi::HostModule& module, const abi::Entry& entry, void** ar
   // A sticky error is found when the refusal is probed, and is then a fault.
   if (const int code = last_error(); code != 0) {
     const char* name = module.error_name(code);
-    const auto kind = code == CUDA_ERROR_OUT_OF_MEMORY ? Refused::Kind::out_of_memory : Refused::Kind::launch;
-    throw Refused(kind, name, fmt::format("the function left a CUDA error unchecked: {}", name), code);
+    const auto kind = code == CUDA_ERROR_OUT_OF_MEMORY ? TaskRefused::Kind::out_of_memory : TaskRefused::Kind::launch;
+    throw TaskRefused(kind, name, fmt::format("the function left a CUDA error unchecked: {}", name), code);
   }
 }
 

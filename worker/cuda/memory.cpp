@@ -42,12 +42,12 @@ class DeviceBlock : public Block {
   [[nodiscard]] Address base() const final { return reserved_ + kFence; }
   [[nodiscard]] std::uint64_t size() const override { return bytes_; }
 
-  ipc::Descriptor share() override {
+  os::Descriptor share() override {
     int fd = -1;
     require(driver().cuMemExportToShareableHandle(&fd, allocation_, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0),
             "export device memory");
     ::fcntl(fd, F_SETFD, FD_CLOEXEC);
-    return ipc::Descriptor(fd);
+    return os::Descriptor(fd);
   }
 
  private:
@@ -61,7 +61,7 @@ class DeviceBlock : public Block {
 class MappedBlock : public HostBlock {
  public:
   explicit MappedBlock(int file)
-      : HostBlock(file, ipc::Access::read_write), device_address_(register_host_memory(host(), HostBlock::size())) {}
+      : HostBlock(file, os::Access::read_write), device_address_(register_host_memory(host(), HostBlock::size())) {}
   ~MappedBlock() override { driver().cuMemHostUnregister(host()); }
 
   [[nodiscard]] Address base() const override { return device_address_; }
@@ -90,8 +90,9 @@ class IpcMapping : public Borrowed {
     require(driver().cuMemGetAddressRange(&start, &size, base_), "measure the client's device memory");
     size -= base_ - start;
     if (offset <= size && bytes <= size - offset) return base_ + offset;
-    throw Refused(Refused::Kind::launch, "BAD_ATTACHMENT",
-                  fmt::format("the client's allocation has {} bytes, too few for {} from {} on", size, bytes, offset));
+    throw TaskRefused(
+        TaskRefused::Kind::launch, "BAD_ATTACHMENT",
+        fmt::format("the client's allocation has {} bytes, too few for {} from {} on", size, bytes, offset));
   }
 
  private:

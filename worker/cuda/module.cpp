@@ -36,9 +36,10 @@ class Kernel : public Entry {
 
   void launch(const ipc::Step& step, void** arguments) override {
     if (const std::uint32_t threads = step.block.x * step.block.y * step.block.z; threads > most_threads_) {
-      throw Refused(Refused::Kind::launch, "BAD_LAUNCH_SHAPE",
-                    fmt::format("a block of {} threads is past the {} that the registers or launch bounds of {} allow",
-                                threads, most_threads_, step.entry));
+      throw TaskRefused(
+          TaskRefused::Kind::launch, "BAD_LAUNCH_SHAPE",
+          fmt::format("a block of {} threads is past the {} that the registers or launch bounds of {} allow", threads,
+                      most_threads_, step.entry));
     }
     if (step.shared_bytes > allowed_shared_bytes_) allow_shared_memory(step.shared_bytes);
 
@@ -83,9 +84,9 @@ class Kernel : public Entry {
     const std::uint64_t fixed = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
     const std::uint64_t limit = attribute_of(device_, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
     if (bytes > limit - fixed) {
-      throw Refused(Refused::Kind::launch, "BAD_LAUNCH_SHAPE",
-                    fmt::format("{} of shared memory, with the kernel's own {}, is past this GPU's limit of {}",
-                                support::size_text(bytes), support::size_text(fixed), support::size_text(limit)));
+      throw TaskRefused(TaskRefused::Kind::launch, "BAD_LAUNCH_SHAPE",
+                        fmt::format("{} of shared memory, with the kernel's own {}, is past this GPU's limit of {}",
+                                    support::size_text(bytes), support::size_text(fixed), support::size_text(limit)));
     }
     set(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, static_cast<int>(bytes));
     allowed_shared_bytes_ = bytes;
@@ -133,9 +134,9 @@ class LoadedModule : public Module {
               "load the module");
       for (const ipc::Lowered& entry : image.entries) add_kernel(entry, device, stream);
       for (const ipc::Lowered& variable : image.variables) add_variable(variable);
-    } catch (Refused& refused) {
+    } catch (TaskRefused& refused) {
       ipc::Refusal& refusal = refused.refusal;
-      if (refusal.kind == Refused::Kind::launch) refusal.kind = Refused::Kind::module;
+      if (refusal.kind == TaskRefused::Kind::launch) refusal.kind = TaskRefused::Kind::module;
       refusal.message += advice_for(refusal.code.value_or(0));
       if (log[0] != '\0') refusal.message += fmt::format("\n{}", log.data());
       throw;
@@ -158,7 +159,7 @@ class LoadedModule : public Module {
       symbols.emplace_back(name);
     }
     const support::NameMatch match = support::match_name(written, symbols, "kernel");
-    if (match.symbol.empty()) throw Refused(Refused::Kind::module, "NO_SUCH_KERNEL", match.problem);
+    if (match.symbol.empty()) throw TaskRefused(TaskRefused::Kind::module, "NO_SUCH_KERNEL", match.problem);
     return match.symbol;
   }
 

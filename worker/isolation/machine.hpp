@@ -1,4 +1,4 @@
-// What a trial needs of a device. Failures are thrown, as Poisoned or Refused where the driver gave a code.
+// What a trial needs of a device. Failures are thrown, as StickyError or TaskRefused where the driver gave a code.
 #pragma once
 
 #include <cstdint>

@@ -28,10 +28,10 @@ bool report(const Machine& machine, std::string_view who, const std::function<Ma
   bool right = false;
   try {
     right = is_their_product(work());
-  } catch (const Poisoned& error) {
+  } catch (const StickyError& error) {
     code = error.code;
     name = error.name;
-  } catch (const Refused& error) {
+  } catch (const TaskRefused& error) {
     code = error.refusal.code.value_or(-1);
     name = error.refusal.name;
   }

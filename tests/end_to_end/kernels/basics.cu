@@ -87,8 +87,8 @@ __global__ void listen_for(volatile int* cells, int* heard) {
 /// Keeps cells[1] changing for `beat_ms` of its `life_ms`.
 __global__ void pulse(volatile int* cells, int beat_ms, int life_ms) {
   const long long start = microseconds();
-  for (int beats = 1; within(start, life_ms); ++beats) {
-    if (within(start, beat_ms)) cells[1] = beats;
+  for (int ends = 1; within(start, life_ms); ++ends) {
+    if (within(start, beat_ms)) cells[1] = ends;
     __threadfence_system();
   }
 }

@@ -1,0 +1,6 @@
+bulkhead_part(compiler_common USES compiler_toolchain ipc os support)
+bulkhead_embed(compiler_common builtin_source ${PROJECT_SOURCE_DIR}/kernels/builtin.cu)
+bulkhead_embed(compiler_common host_module ${PROJECT_SOURCE_DIR}/ipc/host_module.hpp)
+foreach(header atomics cpu halves math thunks vectors)
+  bulkhead_embed(compiler_common prelude_${header} ${CMAKE_CURRENT_SOURCE_DIR}/prelude/${header}.h)
+endforeach()

@@ -1,0 +1,1 @@
+bulkhead_part(compiler_toolchain USES ipc os support)

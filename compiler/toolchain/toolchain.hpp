@@ -1,0 +1,28 @@
+// Finds the compilers without starting or loading any, so that a cache hit stays cheap.
+#pragma once
+
+#include "compiler/toolchain/text.hpp"
+
+namespace bulkhead::compiler {
+
+/// What was not found is empty.
+struct Toolchain {
+  std::string host_compiler;
+  std::string nvcc;
+  std::string nvrtc;  ///< When empty, the dynamic loader may still know of one.
+  Strings cuda_include;
+  std::string cuda_libraries;
+};
+
+Toolchain find_toolchain(bool with_cuda);
+
+/// One of a CUDA toolkit's programs, or one on the PATH. Empty if there is none.
+std::string find_cuda_program(const std::string& name);
+
+/// Changes whenever a compiler is replaced, or a variable in the environment that steers one.
+Strings identity_of(const Toolchain& toolchain);
+
+/// The compile cache's absolute path; empty if the environment names none.
+std::string cache_folder();
+
+}  // namespace bulkhead::compiler

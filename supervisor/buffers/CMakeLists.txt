@@ -1,1 +1,0 @@
-bulkhead_part(buffers USES ipc support)

@@ -1,1 +1,0 @@
-bulkhead_part(chaos USES running)

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <chrono>
+#include <stdexcept>
+
+#include "supervisor/processes/reactor.hpp"
+
+namespace bulkhead::doctor {
+
+inline constexpr std::chrono::seconds kPatience{120};
+
+/// Runs the reactor until `done` holds. Throws if that takes too long, or on an interrupt.
+template <class Condition>
+void await(processes::Reactor& reactor, Condition done) {
+  const auto deadline = os::Clock::now() + kPatience;
+  while (!done()) {
+    if (reactor.interruption() != 0) throw std::runtime_error("interrupted");
+    if (os::Clock::now() >= deadline) throw std::runtime_error("no answer in two minutes");
+    reactor.wait(os::Clock::now() + std::chrono::milliseconds(50));
+  }
+}
+
+}  // namespace bulkhead::doctor

@@ -1,0 +1,1 @@
+bulkhead_part(explain_command USES compiler_toolchain config engine os run_command run_folder support)

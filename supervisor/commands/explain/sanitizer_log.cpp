@@ -1,0 +1,70 @@
+#include "supervisor/commands/explain/sanitizer_log.hpp"
+
+#include <charconv>
+
+namespace bulkhead::explain {
+namespace {
+
+constexpr std::string_view kPrefix = "=========";
+constexpr auto kNone = std::string_view::npos;
+
+std::string_view trimmed(std::string_view text) {
+  const std::size_t start = text.find_first_not_of(' ');
+  return start == kNone ? "" : text.substr(start, text.find_last_not_of(" \r") - start + 1);
+}
+
+/// From `k(float *)+0x90 in k.cu:3`, perhaps with a count of hazards in brackets after it.
+void read_place(std::string_view place, SanitizerError& error) {
+  const std::size_t offset = place.find("+0x");
+  const std::size_t in = place.find(" in ", offset == kNone ? 0 : offset);
+  error.function = place.substr(0, std::min(offset, in));
+  const std::size_t colon = place.rfind(':');
+  if (in == kNone || colon == kNone || colon < in) return;
+  if (std::from_chars(place.data() + colon + 1, place.end(), error.line).ec != std::errc()) return;
+  error.file = place.substr(in + 4, colon - in - 4);
+}
+
+void read_detail(std::string_view line, SanitizerError& error) {
+  if (line.starts_with("at ") && error.function.empty()) {
+    read_place(line.substr(3), error);
+  } else if (line.starts_with("by thread ")) {
+    error.thread = line.substr(3);
+  } else {
+    std::uint64_t address = 0;
+    const std::size_t hex = line.starts_with("Access ") || line.starts_with("Address ") ? line.find("0x") : kNone;
+    if (hex != kNone && std::from_chars(line.data() + hex + 2, line.end(), address, 16).ec == std::errc())
+      error.address = address;
+    error.details.emplace_back(line);
+  }
+}
+
+}  // namespace
+
+// An error is a line at the margin, with indented lines under it.
+std::optional<SanitizerError> first_error(std::string_view log) {
+  SanitizerError error;
+  bool has_body = false;
+  for (std::size_t start = 0; start < log.size();) {
+    std::string_view line = log.substr(start, log.find('\n', start) - start);
+    start += line.size() + 1;
+    if (!line.starts_with(kPrefix)) continue;
+    line.remove_prefix(kPrefix.size());
+    if (line.starts_with("  ") && !trimmed(line).empty() && !error.what.empty()) {
+      has_body = true;
+      read_detail(trimmed(line), error);
+    } else if (has_body) {
+      break;
+    } else {
+      error.what = trimmed(line);
+    }
+  }
+  if (!has_body) return std::nullopt;
+  // A race names its first access in the heading.
+  if (const std::size_t at = error.what.find(" at "); error.function.empty() && at != kNone) {
+    read_place(std::string_view(error.what).substr(at + 4), error);
+    error.what.resize(at);
+  }
+  return error;
+}
+
+}  // namespace bulkhead::explain

@@ -1,0 +1,28 @@
+#include <thread>
+
+#include "supervisor/commands/folder_commands.hpp"
+#include "supervisor/reports/output.hpp"
+#include "supervisor/reports/run.hpp"
+#include "supervisor/run_folder/folder.hpp"
+#include "supervisor/run_folder/line_reader.hpp"
+#include "support/text.hpp"
+
+namespace bulkhead::commands {
+
+int show_logs(const LogsOptions& options, Streams streams) {
+  return guarded(streams, [&] {
+    reports::find_run(options.run, options.follow ? reports::kStartPatience : std::chrono::seconds());
+    run_folder::LineReader log(options.run / "bulkhead.log");
+    reports::Output output(streams.output);
+    while (true) {
+      // Asked first, so that a run's last lines are read after it has gone.
+      const bool more = options.follow && run_folder::in_use(options.run);
+      log.read([&](std::string_view line) { output.write(support::printable(line) + '\n'); });
+      output.flush();
+      if (!more) return 0;
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    }
+  });
+}
+
+}  // namespace bulkhead::commands

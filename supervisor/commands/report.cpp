@@ -1,0 +1,57 @@
+#include <fcntl.h>
+
+#include "supervisor/commands/folder_commands.hpp"
+#include "supervisor/reports/formats.hpp"
+
+namespace bulkhead::commands {
+namespace {
+
+Format format_of(const ReportOptions& options) {
+  if (options.format) return *options.format;
+  const std::filesystem::path extension = options.file.extension();
+  if (extension == ".html" || extension == ".htm") return Format::html;
+  if (extension == ".csv") return Format::csv;
+  return extension == ".xml" ? Format::junit : Format::text;
+}
+
+std::unique_ptr<reports::Report> make_report(Format format) {
+  switch (format) {
+    case Format::html: return reports::make_html_report();
+    case Format::csv: return reports::make_csv_report();
+    case Format::junit: return reports::make_junit_report();
+    case Format::text: break;
+  }
+  return reports::make_text_report();
+}
+
+/// In place rather than by a rename, since it may be a pipe or a device.
+os::Descriptor create(const std::filesystem::path& file) {
+  os::Descriptor descriptor(::open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!descriptor) os::throw_errno("cannot write " + file.native());
+  return descriptor;
+}
+
+}  // namespace
+
+int write_report(const ReportOptions& options, Streams streams) {
+  return guarded(streams, [&] {
+    const Format format = format_of(options);
+    const std::unique_ptr<reports::Report> report = make_report(format);
+    reports::Batch batch(options.runs);
+    batch.read([&](const reports::Run& run, const Result& result, bool replaced) {
+      replaced ? report->add_replaced(run, result) : report->add(run, result);
+    });
+
+    const bool to_file = !options.file.empty() && options.file != "-";
+    const os::Descriptor file = to_file ? create(options.file) : os::Descriptor();
+    reports::Output output = to_file ? reports::Output(file.get(), options.file) : reports::Output(streams.output);
+    report->write(batch, output);
+    output.flush();
+    if (to_file || format != Format::text) {
+      for (const std::string& gap : batch.gaps()) complain(streams, gap);
+    }
+    return 0;
+  });
+}
+
+}  // namespace bulkhead::commands

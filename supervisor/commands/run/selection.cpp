@@ -1,0 +1,97 @@
+#include "supervisor/commands/run/selection.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <charconv>
+#include <unordered_set>
+
+#include "supervisor/run_folder/reader.hpp"
+
+namespace bulkhead::run {
+namespace {
+
+using config::ConfigError;
+using engine::JobRole;
+
+/// A rerun may be of a rerun, but no chain is this long unless it is a loop.
+constexpr int kMostReruns = 1000;
+
+/// An exact id is that job alone, even if it has a `*` in it.
+void keep_matching(config::Plan& plan, const std::vector<std::string>& patterns, std::vector<JobRole>& roles) {
+  std::vector<JobRole> kept(roles.size(), JobRole::none);
+  for (const std::string& pattern : patterns) {
+    std::vector<JobIndex> found;
+    for (JobIndex index = 0; index < plan.size(); ++index) {
+      const JobIdentity job = plan.identity(index);
+      if (job.id == pattern) {
+        found = {index};
+        break;
+      }
+      if (matches(pattern, job.id) || matches(pattern, job.name)) found.push_back(index);
+    }
+    if (found.empty())
+      throw ConfigError(fmt::format("--only: no job matches '{}'; `bulkhead check --list` shows their ids", pattern));
+    for (const JobIndex index : found) kept[index] = roles[index];
+  }
+  roles = std::move(kept);
+  engine::add_needed(plan, roles, std::vector(roles.size(), scheduling::JobOutcome::pending), JobRole::reported);
+}
+
+void keep_shard(std::string_view shard, std::vector<JobRole>& roles) {
+  const auto number = [](std::string_view text, std::uint32_t& value) {
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+    return error == std::errc() && end == text.end();
+  };
+  const std::size_t slash = shard.find('/');
+  std::uint32_t own = 0;
+  std::uint32_t count = 0;
+  if (slash == std::string_view::npos || !number(shard.substr(0, slash), own) ||
+      !number(shard.substr(slash + 1), count) || own >= count) {
+    throw ConfigError(fmt::format("--shard: {} is not I/N with I from 0 to N-1", shard));
+  }
+  std::uint32_t position = 0;
+  for (JobRole& role : roles) {
+    if (role != JobRole::none && position++ % count != own) role = JobRole::none;
+  }
+}
+
+std::vector<JobRole> select_at(config::Plan& plan, const Selection& selection, int depth) {
+  std::vector<JobRole> roles(plan.size(), JobRole::reported);
+  if (!selection.rerun.empty()) {
+    const std::optional<run_folder::StoredRun> earlier = run_folder::read_run_info(selection.rerun);
+    if (!earlier) throw ConfigError(fmt::format("--rerun: {} holds no run", selection.rerun));
+    if (earlier->served) {
+      throw ConfigError(fmt::format("--rerun: {} is the folder of a server, not of a batch", selection.rerun));
+    }
+    if (depth == kMostReruns) throw ConfigError(fmt::format("--rerun: {} is a rerun of itself", selection.rerun));
+    roles = select_at(plan, {earlier->only, earlier->shard, earlier->rerun}, depth + 1);
+    // By id, since the config may have been mended meanwhile.
+    std::unordered_set<support::Digest> passed;
+    run_folder::for_each_result(selection.rerun, [&](const Result& result) {
+      if (result.passed()) passed.insert(support::digest_of(result.job.id));
+    });
+    for (JobIndex index = 0; index < plan.size(); ++index) {
+      if (passed.contains(support::digest_of(plan.identity(index).id))) roles[index] = JobRole::none;
+    }
+  }
+  if (!selection.only.empty()) keep_matching(plan, selection.only, roles);
+  if (!selection.shard.empty()) keep_shard(selection.shard, roles);
+  return roles;
+}
+
+}  // namespace
+
+bool matches(std::string_view pattern, std::string_view text) {
+  std::string escaped;
+  for (const char c : pattern) {
+    if (c == '[' || c == '\\') escaped += '\\';
+    escaped += c;
+  }
+  return ::fnmatch(escaped.c_str(), std::string(text).c_str(), 0) == 0;
+}
+
+std::vector<JobRole> select(config::Plan& plan, const Selection& selection) { return select_at(plan, selection, 0); }
+
+}  // namespace bulkhead::run

@@ -1,0 +1,18 @@
+// `bulkhead serve`: a run that stays up, and takes its jobs from a socket.
+#pragma once
+
+#include <filesystem>
+
+#include "supervisor/engine/session.hpp"
+
+namespace bulkhead::commands {
+
+struct ServeOptions : engine::SessionOptions {
+  std::filesystem::path socket;
+  bool until_eof = false;
+};
+
+/// Returns the exit status. Throws as `run` does.
+int serve_command(const ServeOptions& options);
+
+}  // namespace bulkhead::commands

@@ -1,0 +1,17 @@
+// `bulkhead xid`: explains the Xids in a kernel log.
+#pragma once
+
+#include <filesystem>
+
+namespace bulkhead::commands {
+
+struct XidOptions {
+  /// `-` is standard input. So is none, unless that is a terminal: then it is this machine's kernel log.
+  std::filesystem::path file;
+  bool json = false;
+};
+
+/// Returns the exit status: 0, 2 if the log cannot be read, or 3 if the output cannot be written.
+int xid_command(const XidOptions& options);
+
+}  // namespace bulkhead::commands

@@ -1,0 +1,1 @@
+bulkhead_part(config_expressions USES config_syntax support)

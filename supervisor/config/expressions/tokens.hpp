@@ -1,0 +1,29 @@
+// Splits an expression into literals, names and symbols.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "supervisor/config/expressions/datum.hpp"
+
+namespace bulkhead::config {
+
+/// The text is no expression, which for a variable only means that it is text.
+struct SyntaxError : InputError {
+  using InputError::InputError;
+};
+
+struct Token {
+  enum class Kind : std::uint8_t { end, literal, name, symbol };  ///< Keywords are symbols.
+  Kind kind = Kind::end;
+  std::string_view text;
+  Datum value;  ///< Of a literal.
+};
+
+/// Takes the first token off `rest`. Throws SyntaxError.
+Token take_token(std::string_view& rest);
+
+/// Throws InputError unless `$NAME` and expressions can refer to a variable of this name.
+void check_variable_name(std::string_view name);
+
+}  // namespace bulkhead::config

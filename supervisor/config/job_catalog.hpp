@@ -1,0 +1,93 @@
+// Jobs by name: what `after` and `JOB.BUFFER` refer to.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "supervisor/config/declaration.hpp"
+#include "supervisor/config/job_entry.hpp"
+#include "supervisor/config/sweep_matcher.hpp"
+
+namespace bulkhead::config {
+
+/// An `out` or `inout` buffer of a job.
+struct Output {
+  std::string name;
+  std::uint32_t slot = 0;
+  ipc::Type type = ipc::Type::f32;
+  Shape shape;
+};
+
+/// `y` also finds `make.y`, unless that is ambiguous.
+const Output* find_output(std::span<const Output> outputs, std::string_view name);
+/// What to say after an unknown name: the nearest, or those that there are.
+std::string output_hint(std::span<const Output> outputs, std::string_view name);
+
+/// For a key of the job's own that names none of its `outputs`.
+[[noreturn]] void fail_not_an_output(std::span<const Output> outputs, std::string_view name, Location where);
+
+/// Thrown for a job that needs an entry which has no place in the order yet. It can be tried again once that has.
+struct EntryNotPlaced {
+  std::uint32_t entry = 0;
+  Location where;
+};
+
+class JobCatalog {
+ public:
+  /// `outputs_of` is asked only about valid instances, for each entry in ascending order, and once each.
+  JobCatalog(const std::vector<JobEntry>& entries, std::function<std::vector<Output>(Instance)> outputs_of);
+
+  /// Records that `name` is that of every instance which equals this one on `axes`. All come before `seal`.
+  void add_name(Instance instance, const std::string& name, AxisSet axes);
+  void seal();
+  /// Frees the names if no job has asked for one.
+  void shrink();
+
+  /// Every instance called `name`, for the job `asking`. Both throw InputError or EntryNotPlaced.
+  void append_jobs(std::vector<JobRange>& ranges, const std::string& name, Instance asking, Location where);
+  /// Resolves `JOB.BUFFER` with the variables of `asking`. Nothing if no job has such a name.
+  std::optional<Buffer> find_buffer(std::string_view reference, Instance asking, Scope& scope, Location where);
+
+  /// "there is no job 'x'; did you mean..."
+  [[nodiscard]] std::string unknown_job(std::string_view name) const;
+
+ private:
+  struct Name {
+    std::uint64_t hash = 0;
+    std::uint32_t entry = 0;
+    std::uint32_t combination = 0;  ///< With the axes outside `axes` at their first row.
+    AxisSet axes = 0;
+    auto operator<=>(const Name&) const = default;
+  };
+
+  /// The outputs of an entry's first instances, encoded, with equal neighbours stored once.
+  struct OutputTable {
+    std::vector<std::uint32_t> run_ends;
+    std::vector<std::size_t> byte_ends;
+    std::string bytes;
+
+    [[nodiscard]] std::string_view run(std::size_t index) const;
+  };
+
+  std::span<const Name> named(std::string_view name);
+  /// With a scope, only the instances that agree with it.
+  void for_each_instance(const Name& name, Scope* scope, const std::function<bool(Instance)>& visit);
+  Instance agreeing_instance(std::string_view name, std::span<const Name> names, Scope& scope);
+  void require_before(Instance needed, Instance asking, std::string_view name, Location where) const;
+  std::vector<Output> outputs(Instance instance);
+
+  const std::vector<JobEntry>& entries_;
+  std::function<std::vector<Output>(Instance)> outputs_of_;
+  std::vector<Name> names_;
+  std::vector<std::string> examples_;  ///< A name from each entry, for suggestions.
+  bool asked_ = false;
+  SweepMatcher matcher_;
+  std::unordered_map<std::uint32_t, OutputTable> tables_;
+};
+
+}  // namespace bulkhead::config

@@ -1,0 +1,97 @@
+#include "supervisor/config/syntax/yaml_hints.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "supervisor/config/syntax/text.hpp"
+
+namespace bulkhead::config {
+namespace {
+
+constexpr const char* kNoBreakSpace = "this line has a no-break space, which YAML does not take for a space";
+
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+std::ptrdiff_t unclosed(std::string_view text, char open, char close) {
+  return std::ranges::count(text, open) - std::ranges::count(text, close);
+}
+
+/// `b > 2` in a list of filters closes nothing.
+bool ends_template(std::string_view text) {
+  return unclosed(text, '<', '>') < 0 && (text.ends_with('>') || contains(text, ">::"));
+}
+
+std::string_view line_of(std::string_view text, std::uint32_t number) {
+  while (--number > 0) text.remove_prefix(text.find('\n') + 1);
+  return text.substr(0, text.find('\n'));
+}
+
+std::string_view cure(std::string_view complaint, std::string_view line) {
+  if (contains(line.substr(0, line.find_first_not_of(" \t")), "\t")) return "YAML is indented with spaces, not tabs";
+  if (contains(line, "\xC2\xA0")) return kNoBreakSpace;
+  if (line.starts_with("```")) return "remove the Markdown fence around the config";
+  if (contains(complaint, "anchor") || contains(complaint, "alias")) {
+    return "YAML reads a leading * or & as an alias or an anchor, so quote this if it is text, as in \"*.cu\"";
+  }
+  if (contains(complaint, "escape") || contains(complaint, "hex number")) {
+    return "a backslash escapes inside double quotes, so quote this with single ones";
+  }
+  if (contains(line, "${")) return "YAML takes the braces of ${...} for its own here, so quote this value";
+  if (contains(complaint, "flow")) {
+    return "close each [ and {, and if a value inside them has brackets, commas or colons, quote this value";
+  }
+  return "check the indentation, and if a value has ': ' in it or starts with punctuation, quote this value";
+}
+
+}  // namespace
+
+Location location_of(std::string_view text, std::size_t offset) {
+  const std::string_view before = text.substr(0, offset);
+  return {static_cast<std::uint32_t>(std::ranges::count(before, '\n') + 1),
+          static_cast<std::uint32_t>(offset - (before.rfind('\n') + 1) + 1)};
+}
+
+void fail_syntax(std::string_view complaint, std::string_view text, Location where) {
+  // After a colon it joins the next line to this one, and the parser stumbles only there.
+  if (const std::size_t colon = text.find(":\xC2\xA0"); colon != std::string_view::npos) {
+    if (location_of(text, colon).line + 1 == where.line) fail(location_of(text, colon + 1), kNoBreakSpace);
+  }
+  fail(where, fmt::format("not valid YAML ({}): {}", printable(complaint), cure(complaint, line_of(text, where.line))));
+}
+
+bool has_unclosed_quote(std::string_view rest) {
+  while (rest.starts_with('&') || rest.starts_with('!')) {
+    rest = trim(rest.substr(std::min(rest.find_first_of(" \t\n"), rest.size())));
+  }
+  if (!rest.starts_with('"') && !rest.starts_with('\'')) return false;
+  const std::string_view escape = rest[0] == '"' ? "\\" : "''";
+  for (std::size_t at = 1; at < rest.size(); ++at) {
+    if (rest.substr(at).starts_with(escape)) {
+      ++at;
+    } else if (rest[at] == rest[0]) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void SplitDetector::see(const Node& scalar, std::size_t depth) {
+  const std::string& text = scalar.text;
+  if (opened_ != nullptr && (bracket_ == '(' ? unclosed(text, '(', ')') < 0 : ends_template(text))) {
+    fail(opened_->where,
+         fmt::format("YAML ends the value {} at the comma after it: quote this value whole", quote(opened_->text)));
+  }
+  const char bracket = unclosed(text, '(', ')') > 0 ? '(' : unclosed(text, '<', '>') > 0 ? '<' : '\0';
+  if (bracket == '\0' || (opened_ != nullptr && bracket_ == '(')) return;
+  opened_ = &scalar;
+  depth_ = depth;
+  bracket_ = bracket;
+}
+
+void SplitDetector::leave(std::size_t depth) {
+  // In `[i32: min(n, 8)]` the first half is inside a map of one pair, which ends before the second half comes.
+  if (depth + 1 < depth_) opened_ = nullptr;
+}
+
+}  // namespace bulkhead::config

@@ -1,0 +1,35 @@
+// Recognises values that YAML split or refused, where the writer meant one piece of text.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "supervisor/config/syntax/node.hpp"
+
+namespace bulkhead::config {
+
+/// Throws the parser's complaint about a place in `text` as a InputError, with the likely cure.
+[[noreturn]] void fail_syntax(std::string_view complaint, std::string_view text, Location where);
+
+/// Whether the scalar that `rest` starts with opens a quote that never closes. yaml-cpp lets such a one swallow the
+/// rest of the file.
+bool has_unclosed_quote(std::string_view rest);
+
+Location location_of(std::string_view text, std::size_t offset);
+
+/// Finds `min(n, 8)` and `gemm<float, 4>` cut at their comma inside `[...]` or `{...}`.
+class SplitDetector {
+ public:
+  /// Takes each unquoted scalar of a flow collection, `depth` collections deep. Throws InputError at the closing half.
+  void see(const Node& scalar, std::size_t depth);
+  /// A collection ended, leaving `depth` open.
+  void leave(std::size_t depth);
+
+ private:
+  const Node* opened_ = nullptr;
+  std::size_t depth_ = 0;
+  char bracket_ = 0;
+};
+
+}  // namespace bulkhead::config

@@ -1,1 +1,0 @@
-bulkhead_part(doctor USES running compiling)

@@ -1,0 +1,76 @@
+// The real world behind the scheduler's actions: worker processes, compilers and the journal.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "supervisor/engine/discovery.hpp"
+#include "supervisor/engine/xid_attributor.hpp"
+#include "supervisor/processes/compilers.hpp"
+#include "supervisor/scheduling/scheduler.hpp"
+
+namespace bulkhead::engine {
+
+class Executor : public scheduling::Actions {
+ public:
+  using WorkerId = scheduling::WorkerId;
+
+  Executor(processes::Reactor& reactor, Discovery& discovery, XidAttributor& attributor)
+      : reactor_(reactor), discovery_(discovery), attributor_(attributor), compilers_(reactor) {}
+
+  /// Tells the scheduler all that has happened.
+  void report_to(scheduling::Scheduler& scheduler);
+  /// Before workers are ended from outside their own events: a job may have started since the last look at its board.
+  void note_progress(scheduling::Scheduler& scheduler);
+  /// Sends what the scheduler asked for. Returns how soon to come back, if that must not wait for an event.
+  std::optional<Duration> flush();
+
+  /// 0 for a worker that is gone.
+  [[nodiscard]] int pid_of(WorkerId id) const;
+  [[nodiscard]] const processes::FaultSite& last_fault_site() const { return last_fault_site_; }
+  /// Ends every child. `await_end` then waits for that, but not for ever.
+  void dismiss();
+  void await_end();
+
+  void start_worker(WorkerId id, std::uint32_t device) override;
+  void kill_worker(WorkerId id) override;
+  void abandon_worker(WorkerId id) override;
+  void compile(ipc::ModuleId id, const std::shared_ptr<const Module>& module, std::uint32_t compute_capability,
+               Owner owner) override {
+    compilers_.request(id, module, compute_capability, owner);
+  }
+  void forget_module(ipc::ModuleId id) override {
+    compilers_.cancel(id);
+    for (const auto& [worker_id, worker] : workers_) worker->forget(id);
+  }
+  void run_job(WorkerId id, const scheduling::Order& order) override { workers_.at(id)->run_job(order); }
+  void build_buffer(WorkerId id, const scheduling::SharedBuffer& item) override { workers_.at(id)->build(item); }
+  void download_buffer(WorkerId id, const scheduling::SharedBuffer& item) override { workers_.at(id)->download(item); }
+  void trim(WorkerId id) override { workers_.at(id)->trim(); }
+  void warm(WorkerId id, const scheduling::Order& order) override { workers_.at(id)->warm(order); }
+  void ask_to_stop(WorkerId id) override { workers_.at(id)->ask_to_stop(); }
+  std::string take_output(WorkerId id) override { return workers_.at(id)->take_output(); }
+  void drop_buffer(ipc::BufferId id, std::uint32_t device) override;
+  void record(Result result, std::vector<SavedBuffer> saved) override {
+    attributor_.record(std::move(result), std::move(saved));
+  }
+  void note(const Event& event) override { attributor_.note(event); }
+
+ private:
+  void report_worker(WorkerId id, processes::WorkerProcess& worker, scheduling::Scheduler& scheduler, bool child_news);
+  void respond(const xids::Alert& alert, scheduling::Scheduler& scheduler, scheduling::Time now);
+
+  processes::Reactor& reactor_;
+  Discovery& discovery_;
+  XidAttributor& attributor_;
+  processes::Compilers compilers_;
+  std::map<WorkerId, std::unique_ptr<processes::WorkerProcess>> workers_;
+  processes::FaultSite last_fault_site_;
+  /// By device. A contained Xid that names no worker shows whom it hit by the error that follows, which is then not
+  /// the job's doing. A job that really faults meanwhile only runs once more.
+  std::map<std::uint32_t, scheduling::Time> contained_until_;
+  std::map<WorkerId, std::string> unborn_;  ///< Those that could not even be spawned, and why.
+};
+
+}  // namespace bulkhead::engine

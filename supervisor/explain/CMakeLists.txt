@@ -1,1 +1,0 @@
-bulkhead_part(explain USES running compiling)

@@ -1,1 +1,0 @@
-bulkhead_part(health USES records ${CMAKE_DL_LIBS})

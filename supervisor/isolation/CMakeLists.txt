@@ -1,2 +1,0 @@
-bulkhead_part(isolation USES records)
-add_dependencies(isolation bulkhead-isolation)

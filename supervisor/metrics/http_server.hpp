@@ -1,0 +1,36 @@
+// Serves /metrics and /healthz over HTTP.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "supervisor/metrics/metrics.hpp"
+
+namespace bulkhead::metrics {
+
+/// The address is malformed, unknown, busy or not allowed. `what()` is the whole message: `--metrics: cause`.
+struct AddressError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Works on a thread of its own, so that no client can delay a run.
+class HttpServer {
+ public:
+  /// Takes `HOST:PORT`, `[IPV6]:PORT`, or for loopback `:PORT` or `PORT`; port 0 is any free one. Listens before it
+  /// returns. `metrics` must outlive it. Throws AddressError.
+  HttpServer(std::string_view host_port, const Metrics& metrics);
+  ~HttpServer();
+
+  [[nodiscard]] std::uint16_t port() const;
+  /// `http://127.0.0.1:9400/metrics`.
+  [[nodiscard]] std::string url() const;
+
+ private:
+  class Listener;
+  std::unique_ptr<Listener> listener_;
+};
+
+}  // namespace bulkhead::metrics

@@ -1,0 +1,1 @@
+bulkhead_part(model USES ipc os support)

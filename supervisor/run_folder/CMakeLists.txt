@@ -1,0 +1,1 @@
+bulkhead_part(run_folder USES model os support)

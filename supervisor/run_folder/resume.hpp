@@ -1,0 +1,22 @@
+// Readies the folder that an earlier run left for more lines.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+#include "supervisor/run_folder/folder.hpp"
+#include "supervisor/run_folder/reader.hpp"
+
+namespace bulkhead::run_folder {
+
+struct Opening {
+  Folder folder;
+  bool resumed = false;
+  std::uint64_t earlier_restarts = 0;
+};
+
+/// Locks the folder, reads its results, and only then changes it. Starts a new run where it holds none.
+/// Throws FolderError.
+Opening resume_folder(const std::filesystem::path& path, const RunInfo& info, const OnResult& on_result);
+
+}  // namespace bulkhead::run_folder

@@ -1,0 +1,60 @@
+// Writes jobs' buffers under outputs/, and passes on each job's result once its files are on the disk.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <filesystem>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "supervisor/model/result.hpp"
+#include "supervisor/run_folder/alarm.hpp"
+
+namespace bulkhead::run_folder {
+
+class Saver {
+ public:
+  static constexpr std::uint64_t kCongestedBytes = 512 << 20;
+  static constexpr std::size_t kCongestedFiles = 64;  ///< Each holds a descriptor.
+
+  struct Task {
+    Result result;
+    std::vector<SavedBuffer> files;
+  };
+
+  /// `on_saved` is called on one of the saver's threads.
+  Saver(std::filesystem::path outputs, std::function<void(Result)> on_saved, Alarm& alarm);
+  ~Saver() { close(); }
+
+  void save(Task task);
+  [[nodiscard]] bool congested() const { return congested_; }
+
+  /// Waits for every task.
+  void close();
+
+ private:
+  void keep_saving();
+  void perform(Task task);
+  void write(const SavedBuffer& file) const;
+  void add_load(std::int64_t bytes, std::int64_t files);
+
+  std::filesystem::path outputs_;
+  std::function<void(Result)> on_saved_;
+  Alarm& alarm_;
+  std::atomic<bool> congested_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable to_save_;
+  std::deque<Task> tasks_;
+  std::uint64_t unsaved_bytes_ = 0;
+  std::size_t unsaved_files_ = 0;
+  bool closing_ = false;
+
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace bulkhead::run_folder

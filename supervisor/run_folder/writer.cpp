@@ -1,0 +1,56 @@
+#include "supervisor/run_folder/writer.hpp"
+
+#include "supervisor/run_folder/format.hpp"
+
+namespace bulkhead::run_folder {
+
+Writer::Writer(const Opening& opening, const RunInfo& info, OnResult on_written, std::function<void()> wake)
+    : on_written_(std::move(on_written)),
+      alarm_(std::move(wake)),
+      appender_(opening.folder, alarm_),
+      saver_(opening.folder.outputs, std::bind_front(&Writer::append_saved, this), alarm_),
+      status_file_(opening.folder.path / "status.json") {
+  appender_.append(Stream::events, run_started_line(info, opening.resumed, WallClock::now()));
+}
+
+void Writer::write(Result result, std::vector<SavedBuffer> saved) {
+  for (const SavedBuffer& buffer : saved) result.saved.push_back(buffer.save.path);
+  if (!saved.empty()) return saver_.save({std::move(result), std::move(saved)});
+  line_.clear();
+  append_result_line(line_, result);
+  appender_.append(Stream::results, line_);
+  on_written_(result);
+}
+
+void Writer::write(const Event& event, WallTime time) { appender_.append(Stream::events, event_line(event, time)); }
+
+void Writer::append_saved(Result result) {
+  std::string line;
+  append_result_line(line, result);
+  appender_.append(Stream::results, line);
+  const std::lock_guard lock(saved_mutex_);
+  saved_.push_back(std::move(result));
+  alarm_.wake();
+}
+
+void Writer::poll() {
+  std::unique_lock lock(saved_mutex_);
+  const std::vector<Result> saved = std::exchange(saved_, {});
+  lock.unlock();
+  for (const Result& result : saved) on_written_(result);
+}
+
+void Writer::drain() {
+  saver_.close();
+  poll();
+  status_file_.close();
+  appender_.drain();
+}
+
+void Writer::finish(const RunOutcome& outcome) {
+  appender_.drain();
+  appender_.append(Stream::events, run_finished_line(outcome, WallClock::now()));
+  appender_.close();
+}
+
+}  // namespace bulkhead::run_folder

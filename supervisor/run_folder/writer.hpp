@@ -1,0 +1,50 @@
+// Writes a run's folder. Only the event loop calls it, and only `drain` and `finish` wait for a disk.
+#pragma once
+
+#include "supervisor/run_folder/appender.hpp"
+#include "supervisor/run_folder/resume.hpp"
+#include "supervisor/run_folder/saver.hpp"
+#include "supervisor/run_folder/status_file.hpp"
+
+namespace bulkhead::run_folder {
+
+class Writer {
+ public:
+  /// Writes `run_started`. `on_written` gets each result as its line has it, on the caller's thread. `wake` is called,
+  /// on any thread, when `poll` has work or when `failure` or `congested` changes.
+  Writer(const Opening& opening, const RunInfo& info, OnResult on_written, std::function<void()> wake);
+
+  /// A result that has buffers to save gets its line only once their files are on the disk.
+  void write(Result result, std::vector<SavedBuffer> saved);
+  void write(const Event& event, WallTime time);
+  /// Costs one comparison if nothing changed.
+  void write(Snapshot snapshot) { status_file_.show(std::move(snapshot)); }
+  void write_log(std::string_view line) { appender_.append(Stream::log, line); }
+  /// Calls `on_written` for the results whose files have been saved since the last call.
+  void poll();
+
+  /// Too much waits to be written: start no more jobs for now.
+  [[nodiscard]] bool congested() const { return appender_.congested() || saver_.congested(); }
+  /// Why the folder can no longer be written, such as a full disk; empty while it can.
+  [[nodiscard]] std::string failure() const { return alarm_.failure(); }
+  [[nodiscard]] std::uint64_t results_written() const { return appender_.results_written(); }
+
+  /// Waits until everything so far is in its file, or never will be. No result may follow.
+  void drain();
+  /// Writes `run_finished` as the last line, and syncs.
+  void finish(const RunOutcome& outcome);
+
+ private:
+  void append_saved(Result result);
+
+  OnResult on_written_;
+  std::string line_;
+  std::mutex saved_mutex_;
+  std::vector<Result> saved_;
+  Alarm alarm_;
+  Appender appender_;
+  Saver saver_;
+  StatusFile status_file_;
+};
+
+}  // namespace bulkhead::run_folder

@@ -1,1 +1,0 @@
-bulkhead_part(running USES config compiling scheduling processes records health metrics)

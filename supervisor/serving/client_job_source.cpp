@@ -1,0 +1,106 @@
+#include "supervisor/serving/client_job_source.hpp"
+
+namespace bulkhead::serving {
+namespace {
+
+/// Further names share the last.
+constexpr std::uint32_t kMostEntries = 1 << 16;
+
+}  // namespace
+
+using scheduling::Admission;
+using scheduling::JobOutcome;
+
+std::shared_ptr<Request> ClientJobSource::add(std::unique_ptr<Request> request) {
+  std::shared_ptr<Request> shared(request.release(), [this](Request* ended) {
+    known_.erase(ended->first());
+    std::default_delete<Request>()(ended);
+  });
+  known_[shared->first()] = shared.get();
+  queues_[shared->owner()].waiting.push_back(shared.get());
+  return open_[shared->first()] = shared;
+}
+
+void ClientJobSource::pause(Owner owner, bool paused) {
+  if (const auto found = queues_.find(owner); found != queues_.end()) found->second.paused = paused;
+}
+
+std::uint64_t ClientJobSource::cancel(Owner owner) {
+  const auto found = queues_.find(owner);
+  if (found == queues_.end()) return 0;
+  std::uint64_t cancelled = 0;
+  for (Request* request : std::exchange(found->second.waiting, {})) {
+    cancelled += request->cancel();
+    if (request->unanswered() == 0) open_.erase(request->first());
+  }
+  if (found->second.given == 0) queues_.erase(found);
+  return cancelled;
+}
+
+std::shared_ptr<const Request> ClientJobSource::answer(JobIndex index) {
+  const auto found = std::prev(open_.upper_bound(index));
+  std::shared_ptr<Request> request = found->second;
+  request->count_answer();
+  if (request->unanswered() == 0) open_.erase(found);
+  Queue& queue = queues_.at(request->owner());
+  if (--queue.given == 0 && queue.waiting.empty()) queues_.erase(request->owner());
+  return request;
+}
+
+ClientJobSource::Queue* ClientJobSource::next_queue() {
+  for (auto& [owner, queue] : queues_) {
+    if (!queue.waiting.empty() && !queue.paused && queue.given < most_given_) return &queue;
+  }
+  return nullptr;
+}
+
+std::optional<Admission> ClientJobSource::next() {
+  Queue* queue = next_queue();
+  if (queue == nullptr) return std::nullopt;
+  ++queue->given;
+  Admission admission = queue->waiting.front()->give();
+  if (queue->waiting.front()->all_given()) queue->waiting.pop_front();
+  return with_entry(std::move(admission));
+}
+
+/// Jobs of one entry are taken to be alike, for estimates of time and in reports. Here that is jobs of one name.
+Admission ClientJobSource::with_entry(Admission admission) {
+  Job& job = admission.job;
+  if (entries_.size() < kMostEntries) entries_.try_emplace(job.name, entries_.size());
+  const auto found = entries_.find(job.name);
+  job.entry = found != entries_.end() ? found->second : kMostEntries;
+  return admission;
+}
+
+Request* ClientJobSource::find(JobIndex index) const {
+  const auto after = known_.upper_bound(index);
+  if (after == known_.begin()) return nullptr;
+  Request* request = std::prev(after)->second;
+  return index - request->first() < request->size() ? request : nullptr;
+}
+
+void ClientJobSource::set_outcome(JobIndex index, JobOutcome outcome, std::optional<std::uint64_t> hash) {
+  find(index)->set_outcome(index, outcome, hash);
+}
+
+JobOutcome ClientJobSource::outcome(JobIndex index) const {
+  const Request* request = find(index);
+  return request != nullptr ? request->outcome(index) : JobOutcome::failed;
+}
+
+std::optional<std::uint64_t> ClientJobSource::hash(JobIndex index) const {
+  const Request* request = find(index);
+  return request != nullptr ? request->hash(index) : std::nullopt;
+}
+
+bool ClientJobSource::awaited(JobOutput output) const {
+  const Request* request = find(output.job);
+  return request != nullptr && request->awaited(output);
+}
+
+std::string ClientJobSource::id(JobIndex index) {
+  Request* request = find(index);
+  return request != nullptr ? request->id(index) : "a job of an earlier line";
+}
+
+}  // namespace bulkhead::serving

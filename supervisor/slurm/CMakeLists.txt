@@ -1,1 +1,0 @@
-bulkhead_part(slurm USES running)

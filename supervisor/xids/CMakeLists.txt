@@ -1,0 +1,1 @@
+bulkhead_part(xids USES os support ${CMAKE_DL_LIBS})

@@ -1,0 +1,27 @@
+// Tells whether a file has changed: take its version twice, and compare.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <system_error>
+
+#include "support/hash.hpp"
+
+namespace bulkhead::os {
+
+struct FileVersion {
+  /// The same wherever the file is copied, so this is the part to store. Zero if the file could not be read.
+  support::Digest contents;
+  std::uint64_t size = 0;
+  /// The inode's change time, which no tool can set back. Alone it would not do: two writes can share one tick.
+  std::int64_t changed_ns = 0;
+  std::error_code error;
+
+  bool operator==(const FileVersion&) const = default;
+};
+
+/// A file that is larger than `largest_read` is not read: its size and modification time stand for its contents.
+/// `bytes` receives what was read.
+FileVersion version_of(const std::string& path, std::uint64_t largest_read = UINT64_MAX, std::string* bytes = nullptr);
+
+}  // namespace bulkhead::os

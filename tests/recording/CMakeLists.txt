@@ -1,0 +1,1 @@
+bulkhead_test(recording_tests USES engine)

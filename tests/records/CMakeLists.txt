@@ -1,1 +1,0 @@
-bulkhead_test(records_tests USES records)

@@ -1,0 +1,68 @@
+// How the devices' time is shared among owners.
+#include "supervisor/scheduling/fair_share_queue.hpp"
+
+#include <gtest/gtest.h>
+
+#include <deque>
+#include <map>
+
+namespace bulkhead::scheduling {
+namespace {
+
+using namespace std::chrono_literals;
+
+class Sharing : public testing::Test {
+ protected:
+  Ticket& add(Owner owner) {
+    Ticket& ticket = tickets_.emplace_back();
+    ticket.job.index = tickets_.size();
+    ticket.job.owner = owner;
+    return ticket;
+  }
+  void add_ready(Owner owner, int count) {
+    for (int i = 0; i < count; ++i) {
+      Ticket& ticket = add(owner);
+      turns.of(ticket).push(ticket);
+    }
+  }
+  /// Counts whose jobs the next ones are, when each takes its owner's time.
+  std::map<Owner, int> take(int count, const std::map<Owner, Duration>& times) {
+    std::map<Owner, int> taken;
+    for (int i = 0; i < count; ++i) {
+      const Ticket* ticket = turns.take(0, {}, false, {});
+      if (ticket == nullptr) break;
+      ++taken[ticket->job.owner];
+      turns.charge(ticket->job.owner, times.at(ticket->job.owner));
+    }
+    return taken;
+  }
+
+  FairShareQueue turns{1};
+
+ private:
+  std::deque<Ticket> tickets_;
+};
+
+TEST_F(Sharing, OwnersGetEqualTimeRatherThanEqualCounts) {
+  add_ready(1, 1000);
+  add_ready(2, 1000);
+  EXPECT_EQ(take(110, {{1, 10ms}, {2, 1ms}}), (std::map<Owner, int>{{1, 10}, {2, 100}}));
+}
+
+TEST_F(Sharing, AnIdleOwnerSavesNothingUp) {
+  add_ready(1, 1000);
+  take(500, {{1, 1ms}});
+  add_ready(2, 1000);
+  EXPECT_NEAR(take(100, {{1, 1ms}, {2, 1ms}})[2], 50, 1);
+}
+
+TEST_F(Sharing, OneOwnersCompileHoldsBackOnlyItsOwnJobs) {
+  const Ticket& compiling = add(1);
+  turns.of(compiling).set_compiling(compiling, true);
+  add_ready(1, 1);
+  add_ready(2, 1);
+  EXPECT_EQ(take(2, {{1, 1ms}, {2, 1ms}}), (std::map<Owner, int>{{2, 1}}));
+}
+
+}  // namespace
+}  // namespace bulkhead::scheduling
