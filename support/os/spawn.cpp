@@ -104,13 +104,15 @@ Spawned spawn(const Command& command) {
 
   // A fork would stall the supervisor while it copied page tables. The launcher tells its context about the fork from
   // inside the child, which after a vfork would wreck a context in use, so it gets an empty one.
+  // It is given the executor, since in 1.81 the overload for a context throws its errors.
   boost::asio::io_context launch_only;
   error_code error;
   const std::vector<std::string> arguments(command.words.begin() + 1, command.words.end());
   const std::vector<std::string> variables = environment_with(command.environment);
   for (const std::string& variable : variables) setup.variables.push_back(variable.c_str());
   setup.variables.push_back(nullptr);
-  bp::process process = bp::posix::vfork_launcher()(launch_only, error, command.words.front(), arguments, setup);
+  bp::process process =
+      bp::posix::vfork_launcher()(launch_only.get_executor(), error, command.words.front(), arguments, setup);
   // Boost's destructor would kill the child and block in waitpid.
   process.detach();
   if (!error) return {setup.child};
