@@ -3,9 +3,13 @@ from pathlib import Path
 
 import bulkhead
 import pytest
-from helpers import Served
+from helpers import Served, needs_for_gpu
 
-needs_gpu = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="this machine has no GPU")
+
+def start_runner(device):
+    if device != "cpu":
+        needs_for_gpu(Path("/dev/nvidiactl").exists(), "a GPU")
+    return bulkhead.Runner(device=device)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -14,15 +18,15 @@ def _environment(tmp_path_factory):
     os.environ["BULKHEAD_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
-@pytest.fixture(scope="session", params=["cpu", pytest.param("cuda:0", marks=needs_gpu)])
+@pytest.fixture(scope="session", params=["cpu", "cuda:0"])
 def runner(request):
-    with bulkhead.Runner(device=request.param) as started:
+    with start_runner(request.param) as started:
         yield started
 
 
-@pytest.fixture(scope="session", params=[pytest.param("cuda:0", marks=needs_gpu)])
+@pytest.fixture(scope="session", params=["cuda:0"])
 def gpu_runner(request):
-    with bulkhead.Runner(device=request.param) as started:
+    with start_runner(request.param) as started:
         yield started
 
 

@@ -8,6 +8,8 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
+
 CODE = """
 __global__ void nothing() {}
 __global__ void saxpy(int n, float a, const float* x, float* y) {
@@ -43,6 +45,15 @@ void gate() {
   for (int i = 0; i < 25000 && access(FOLDER "/open", F_OK) != 0; ++i) usleep(1000);
 }
 """
+
+
+def needs_for_gpu(present, what):
+    """Ends a test whose machine lacks a GPU or a GPU library: as skipped, or with BULKHEAD_REQUIRE_GPU=1 as failed."""
+    if present:
+        return
+    if os.environ.get("BULKHEAD_REQUIRE_GPU") == "1":
+        pytest.fail(f"BULKHEAD_REQUIRE_GPU is set, and this needs {what}")
+    pytest.skip(f"this needs {what}")
 
 
 def job(kernel="nothing", *args, **keys):

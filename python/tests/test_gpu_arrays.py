@@ -1,5 +1,6 @@
 """Arrays that stay on a GPU."""
 
+import importlib.util
 import runpy
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,17 +9,22 @@ import bulkhead
 import numpy as np
 import pytest
 from bulkhead import In, InOut, Out
-from helpers import CODE, job
+from helpers import CODE, job, needs_for_gpu
+
+
+def gpu_library(name):
+    needs_for_gpu(importlib.util.find_spec(name), name)
+    return importlib.import_module(name)
 
 
 @pytest.fixture
 def torch(gpu_runner):
-    return pytest.importorskip("torch")
+    return gpu_library("torch")
 
 
 @pytest.fixture
 def cupy(gpu_runner):
-    return pytest.importorskip("cupy")
+    return gpu_library("cupy")
 
 
 def saxpy(x, y):

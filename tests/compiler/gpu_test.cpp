@@ -7,6 +7,7 @@
 #include "support/kernel_names.hpp"
 #include "support/os/file_version.hpp"
 #include "tests/compiler/harness.hpp"
+#include "tests/machine.hpp"
 
 namespace bulkhead::compiler {
 namespace {
@@ -16,8 +17,7 @@ using testing::ElementsAre;
 class GpuModule : public CompileTest {
  protected:
   void SetUp() override {
-    const Toolchain toolchain = find_toolchain(true);
-    if (toolchain.nvcc.empty() || toolchain.nvrtc.empty()) GTEST_SKIP() << "there is no CUDA toolkit";
+    BULKHEAD_NEEDS_FOR_GPU(machine::has_cuda_program("nvcc"), "a CUDA toolkit");
     request_.compute_capability = kHopper;
   }
 };

@@ -51,6 +51,7 @@ TEST_P(Chaos, AnUnknownKindIsRefusedBeforeAnythingRuns) {
 }
 
 TEST_P(Explain, AWriteThatOnlyTouchedAGuardGetsItsLineThreadAndBuffer) {
+  BULKHEAD_NEEDS_FOR_GPU(machine::has_cuda_program("compute-sanitizer"), "compute-sanitizer");
   write("over.cu", "__global__ void over(float* y) {\n  y[threadIdx.x] = 1;  // one too many\n}\n");
   const Outcome ran = run(R"(
     buffers: {y: {type: f32, shape: 8}}
@@ -58,7 +59,6 @@ TEST_P(Explain, AWriteThatOnlyTouchedAGuardGetsItsLineThreadAndBuffer) {
   )");
   ASSERT_EQ(ran["over"].error.name, "GUARD_OVERWRITTEN");
   const Outcome explained = bulkhead({"explain", ran.folder, "over"});
-  if (explained.text.find("was not found") != std::string::npos) GTEST_SKIP() << "no compute-sanitizer";
   EXPECT_THAT(explained.text, AllOf(HasSubstr("over.cu:2"), HasSubstr("one too many"), HasSubstr("thread (8,0,0)"),
                                     HasSubstr("past the end of y")));
 }

@@ -201,7 +201,7 @@ TEST_P(Commands, WithoutOutEveryRunGetsANewFolder) {
 }
 
 TEST_P(Commands, WithoutADriverCudaIsAnErrorAndAutoTakesTheCpu) {
-  if (has_nvidia_driver()) GTEST_SKIP() << "this machine has a driver";
+  if (machine::has_nvidia_driver()) GTEST_SKIP() << "this machine has a driver";
   configure("jobs: [{kernel: idle}]");
   const Outcome by_default = bulkhead({"run", "jobs.yaml", "--out", "default"}, "default");
   EXPECT_EQ(by_default.exit_status, 3);

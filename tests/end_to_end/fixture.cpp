@@ -58,12 +58,10 @@ fs::path source_folder() { return path_from("BULKHEAD_SOURCE_DIR", BULKHEAD_DEFA
 
 fs::path program() { return path_from("BULKHEAD_BIN", BULKHEAD_DEFAULT_BIN); }
 
-bool has_nvidia_driver() { return fs::exists("/dev/nvidiactl"); }
-
 void OnDevice::SetUp() {
   if (on_gpu()) {
-    if (BULKHEAD_HAS_CUDA == 0) GTEST_SKIP() << "built without a CUDA toolkit";
-    if (!has_nvidia_driver()) GTEST_SKIP() << "this machine has no GPU";
+    BULKHEAD_NEEDS_FOR_GPU(BULKHEAD_HAS_CUDA, "a build with a CUDA toolkit");
+    BULKHEAD_NEEDS_FOR_GPU(machine::has_nvidia_driver(), "a GPU");
     // Tests take turns on the GPU: side by side they would fill its memory and run into each other's timeouts.
     gpu_lock_ = os::Descriptor(open((shared_folder() / "gpu.lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600));
     ASSERT_EQ(flock(gpu_lock_.get(), LOCK_EX), 0);

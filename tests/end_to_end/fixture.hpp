@@ -12,6 +12,7 @@
 #include "support/os/descriptor.hpp"
 #include "tests/end_to_end/outcome.hpp"
 #include "tests/end_to_end/process.hpp"
+#include "tests/machine.hpp"
 
 namespace bulkhead::end_to_end {
 
@@ -28,7 +29,6 @@ using testing::UnorderedElementsAre;
 std::filesystem::path source_folder();
 /// $BULKHEAD_BIN, or the program that was built with the tests.
 std::filesystem::path program();
-bool has_nvidia_driver();
 
 class OnDevice : public testing::TestWithParam<std::string> {
  protected:

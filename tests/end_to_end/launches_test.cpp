@@ -1,4 +1,6 @@
 // Arguments, launch settings, steps, host functions and persistent kernels.
+#include <sstream>
+
 #include "tests/end_to_end/fixture.hpp"
 
 namespace bulkhead::end_to_end {
@@ -147,6 +149,12 @@ TEST_P(GpuLaunches, CooperativeGridsAndLargeSharedMemoryNeedOnlyTheirKey) {
 }
 
 TEST_P(GpuLaunches, BlocksFormClustersOfTheSizeAskedFor) {
+  BULKHEAD_NEEDS_FOR_GPU(machine::has_program("nvidia-smi"), "nvidia-smi");
+  ASSERT_EQ(execute({"env", "nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"}), 0);
+  std::istringstream capabilities(text_so_far());
+  for (double capability = 0; capabilities >> capability;) {
+    if (capability < 9) GTEST_SKIP() << "clusters need compute capability 9.0";
+  }
   const Outcome done = run(R"(
     buffers: {size: {type: i32, shape: 1}}
     jobs:
@@ -160,7 +168,7 @@ TEST_P(GpuLaunches, BlocksFormClustersOfTheSizeAskedFor) {
       - {<<: *job, name: four, cluster: 4, save: {size: four}}
       - {<<: *job, name: uneven, cluster: 3, save: null}
   )");
-  if (done.saved<int>("plain") == std::vector{0}) GTEST_SKIP() << "this GPU has no clusters";
+  EXPECT_THAT(done.saved<int>("plain"), ElementsAre(1));
   EXPECT_THAT(done.saved<int>("four"), ElementsAre(4));
   EXPECT_EQ(done["uneven"].status, "launch_error");
 }

@@ -15,13 +15,13 @@ class Xids : public OnDevice {
  protected:
   void SetUp() override {
     OnDevice::SetUp();
-    if (IsSkipped() || !on_gpu()) return;
+    if (IsSkipped() || HasFatalFailure() || !on_gpu()) return;
+    BULKHEAD_NEEDS_FOR_GPU(machine::has_program("nvidia-smi"), "nvidia-smi");
     // Of several GPUs, nvidia-smi and CUDA may each call another the first.
-    const bool listed = execute({"env", "nvidia-smi", "--query-gpu=pci.bus_id", "--format=csv,noheader"}) == 0;
+    ASSERT_EQ(execute({"env", "nvidia-smi", "--query-gpu=pci.bus_id", "--format=csv,noheader"}), 0);
     const std::string list = text_so_far();
-    if (!listed || std::ranges::count(list, '\n') != 1 || !list.ends_with(".0\n")) {
-      GTEST_SKIP() << "nvidia-smi does not give the address of exactly one GPU";
-    }
+    if (std::ranges::count(list, '\n') > 1) GTEST_SKIP() << "this machine has several GPUs";
+    BULKHEAD_NEEDS_FOR_GPU(list.ends_with(".0\n"), "the GPU's PCI address from nvidia-smi");
     pci_ = list.substr(list.find(':') - 4, pci_.size());
   }
 

@@ -7,6 +7,7 @@
 
 #include "supervisor/commands/isolation/command.hpp"
 #include "supervisor/commands/isolation/trial.hpp"
+#include "tests/machine.hpp"
 
 namespace bulkhead::isolation {
 namespace {
@@ -15,8 +16,6 @@ using Kind = config::DeviceChoice::Kind;
 using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
-
-bool has_driver() { return ::access("/dev/nvidiactl", F_OK) == 0; }
 
 auto only_processes_isolate() {
   return AllOf(HasSubstr(R"({"mode":"shared_context","bystander_ok":false,"recovered":false)"),
@@ -59,7 +58,7 @@ TEST_F(Isolation, OnlyProcessesIsolateOnTheCpu) {
 }
 
 TEST_F(Isolation, OnlyProcessesIsolateOnAGpu) {
-  if (BULKHEAD_HAS_CUDA == 0 || !has_driver()) GTEST_SKIP() << "this needs a GPU and a CUDA toolkit";
+  BULKHEAD_NEEDS_FOR_GPU(BULKHEAD_HAS_CUDA && machine::has_nvidia_driver(), "a GPU and a build with a CUDA toolkit");
   ASSERT_EQ(run(Kind::cuda, true), 0) << errors;
   EXPECT_THAT(output, AllOf(only_processes_isolate(), HasSubstr("CUDA_ERROR_ILLEGAL_ADDRESS")));
 }
@@ -71,7 +70,9 @@ TEST_F(Isolation, TheTableHasEachSidesError) {
 }
 
 TEST_F(Isolation, WithNoDriverCudaIsAnErrorAndAutoTakesTheCpu) {
-  if (has_driver() || ::dlopen("libcuda.so.1", RTLD_LAZY) != nullptr) GTEST_SKIP() << "this machine has a driver";
+  if (machine::has_nvidia_driver() || ::dlopen("libcuda.so.1", RTLD_LAZY) != nullptr) {
+    GTEST_SKIP() << "this machine has a driver";
+  }
   EXPECT_EQ(run(Kind::cuda, true), 3);
   EXPECT_THAT(errors, HasSubstr("--device cpu"));
   EXPECT_EQ(output, "");

@@ -12,6 +12,7 @@
 #include "supervisor/metrics/address.hpp"
 #include "supervisor/metrics/http_server.hpp"
 #include "support/os/descriptor.hpp"
+#include "tests/machine.hpp"
 
 namespace bulkhead::metrics {
 namespace {
@@ -89,7 +90,10 @@ TEST(Metrics, RecoveryBucketsAccumulateAndIncludeTheirBound) {
 }
 
 TEST(Metrics, PromtoolFindsNothingWrong) {
-  if (std::system("command -v promtool >/dev/null") != 0) GTEST_SKIP() << "promtool is not installed";
+  if (!machine::has_program("promtool")) {
+    ASSERT_EQ(std::getenv("CI"), nullptr) << "CI must have promtool";
+    GTEST_SKIP() << "promtool is not installed";
+  }
   Metrics metrics;
   metrics.count_xid(31);
   restart(metrics, DeathCause::fault, 0.4);
