@@ -10,7 +10,7 @@ int serve_command(const ServeOptions& options) {
   // Clients may connect at once, and are heard when the devices have been found.
   serving::Listener listener(options.socket);
   engine::Session session(options, settings);
-  if (session.cut_short()) return session.cut_short()->status;
+  if (session.interrupted()) return session.interrupted()->status;
   session.layout().served = true;
 
   serving::Server server(listener, session.reactor(), session.layout(), options.until_eof);

@@ -23,7 +23,8 @@ std::vector<std::string> command_for(std::vector<std::string> wrapper, const std
 }
 
 /// Returns a worker that has said hello, or why it cannot start.
-std::unique_ptr<WorkerProcess> greet(processes::Reactor& reactor, const std::vector<std::string>& command) {
+std::unique_ptr<WorkerProcess> start_first_worker(processes::Reactor& reactor,
+                                                  const std::vector<std::string>& command) {
   const auto deadline = os::Clock::now() + kLongestHello;
   auto worker = std::make_unique<WorkerProcess>(reactor, command, 0);
   for (int tries = 1; os::Clock::now() < deadline && reactor.interruption() == 0; reactor.wait(deadline)) {
@@ -41,7 +42,7 @@ std::unique_ptr<WorkerProcess> greet(processes::Reactor& reactor, const std::vec
 
 Discovery discover_cpu(processes::Reactor& reactor, const std::vector<std::string>& wrapper, bool fell_back) {
   const std::vector<std::string> command = command_for(wrapper, "cpu", 0);
-  std::unique_ptr<WorkerProcess> worker = greet(reactor, command);
+  std::unique_ptr<WorkerProcess> worker = start_first_worker(reactor, command);
   if (!worker->hello()) throw NoDevice(worker->start_failure()->reason);
   return {{{"cpu", worker->hello()->devices.at(0), command}}, "", fell_back, std::move(worker)};
 }
@@ -54,7 +55,7 @@ Discovery discover(processes::Reactor& reactor, const config::DeviceChoice& choi
 
   std::vector<std::uint32_t> ordinals = choice.ordinals;
   std::unique_ptr<WorkerProcess> worker =
-      greet(reactor, command_for(wrapper, "cuda", ordinals.empty() ? 0 : ordinals[0]));
+      start_first_worker(reactor, command_for(wrapper, "cuda", ordinals.empty() ? 0 : ordinals[0]));
   if (!worker->hello()) {
     const ipc::StartFailed& failure = *worker->start_failure();
     if (!failure.no_driver) throw NoDevice(failure.reason);

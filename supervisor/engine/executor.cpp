@@ -18,7 +18,7 @@ void Executor::start_worker(WorkerId id, std::uint32_t device) {
     attributor_.worker_started(worker->child().pid());
     workers_[id] = std::move(worker);
   } catch (const std::system_error& error) {
-    unborn_[id] = error.what();
+    spawn_failures_[id] = error.what();
   }
   // An adopted worker may have said all that it had to say already.
   ipc::ring_bell(reactor_.bell());
@@ -47,12 +47,12 @@ int Executor::pid_of(WorkerId id) const {
 void Executor::report_to(scheduling::Scheduler& scheduler) {
   // Xids first: a hardware fault must suspend its device before the errors that it causes are charged to jobs.
   const scheduling::Time now = os::Clock::now();
-  for (const xids::Alert& alert : attributor_.poll(now)) respond(alert, scheduler, now);
+  for (const xids::Alert& alert : attributor_.poll(now)) handle_alert(alert, scheduler, now);
 
-  const bool child_news = reactor_.take_child_news();
+  const bool child_changed = reactor_.take_child_changed();
   for (auto place = workers_.begin(); place != workers_.end();) {
     const auto& [id, worker] = *place;
-    report_worker(id, *worker, scheduler, child_news);
+    report_worker(id, *worker, scheduler, child_changed);
     if (!worker->child().status()) {
       ++place;
       continue;
@@ -61,7 +61,7 @@ void Executor::report_to(scheduling::Scheduler& scheduler) {
     scheduler.worker_exited(id);
     place = workers_.erase(place);
   }
-  for (const auto& [id, reason] : std::exchange(unborn_, {})) {
+  for (const auto& [id, reason] : std::exchange(spawn_failures_, {})) {
     scheduler.worker_died(id, {DeathCause::failed_start, {}, reason, now}, now);
     scheduler.worker_exited(id);
   }
@@ -71,9 +71,9 @@ void Executor::report_to(scheduling::Scheduler& scheduler) {
   }
 }
 
-void Executor::report_worker(WorkerId id, WorkerProcess& worker, scheduling::Scheduler& scheduler, bool child_news) {
+void Executor::report_worker(WorkerId id, WorkerProcess& worker, scheduling::Scheduler& scheduler, bool child_changed) {
   const scheduling::Time now = os::Clock::now();
-  worker.read(child_news);
+  worker.read(child_changed);
   if (worker.take_ready()) scheduler.worker_ready(id, worker.child().pid(), now);
   while (auto completion = worker.take_completion()) scheduler.task_done(id, std::move(*completion), now);
 
@@ -100,7 +100,7 @@ void Executor::note_progress(scheduling::Scheduler& scheduler) {
   }
 }
 
-void Executor::respond(const xids::Alert& alert, scheduling::Scheduler& scheduler, scheduling::Time now) {
+void Executor::handle_alert(const xids::Alert& alert, scheduling::Scheduler& scheduler, scheduling::Time now) {
   const int xid = alert.sighting.xid;
   const std::string reason = fmt::format("Xid {}: {}", xid, xids::meaning_of(xid));
   note_progress(scheduler);
@@ -122,13 +122,13 @@ std::optional<Duration> Executor::flush() {
   return left ? std::optional(1ms) : std::nullopt;
 }
 
-void Executor::dismiss() {
+void Executor::kill_children() {
   if (discovery_.first_worker) workers_[WorkerId{}] = std::move(discovery_.first_worker);
   for (const auto& [id, worker] : workers_) worker->kill();
   compilers_.cancel();
 }
 
-void Executor::await_end() {
+void Executor::wait_for_children() {
   const auto gone = [](const auto& entry) { return entry.second->child().status().has_value(); };
   const auto deadline = os::Clock::now() + 10s;
   while (!(std::ranges::all_of(workers_, gone) && compilers_.all_gone()) && os::Clock::now() < deadline) {

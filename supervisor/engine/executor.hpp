@@ -30,8 +30,8 @@ class Executor : public scheduling::Actions {
   [[nodiscard]] int pid_of(WorkerId id) const;
   [[nodiscard]] const processes::FaultSite& last_fault_site() const { return last_fault_site_; }
   /// Ends every child. `await_end` then waits for that, but not for ever.
-  void dismiss();
-  void await_end();
+  void kill_children();
+  void wait_for_children();
 
   void start_worker(WorkerId id, std::uint32_t device) override;
   void kill_worker(WorkerId id) override;
@@ -45,8 +45,10 @@ class Executor : public scheduling::Actions {
     for (const auto& [worker_id, worker] : workers_) worker->forget(id);
   }
   void run_job(WorkerId id, const scheduling::Order& order) override { workers_.at(id)->run_job(order); }
-  void build_buffer(WorkerId id, const scheduling::SharedBuffer& item) override { workers_.at(id)->build(item); }
-  void download_buffer(WorkerId id, const scheduling::SharedBuffer& item) override { workers_.at(id)->download(item); }
+  void build_buffer(WorkerId id, const scheduling::SharedBuffer& buffer) override { workers_.at(id)->build(buffer); }
+  void download_buffer(WorkerId id, const scheduling::SharedBuffer& buffer) override {
+    workers_.at(id)->download(buffer);
+  }
   void trim(WorkerId id) override { workers_.at(id)->trim(); }
   void warm(WorkerId id, const scheduling::Order& order) override { workers_.at(id)->warm(order); }
   void ask_to_stop(WorkerId id) override { workers_.at(id)->ask_to_stop(); }
@@ -58,8 +60,9 @@ class Executor : public scheduling::Actions {
   void note(const Event& event) override { attributor_.note(event); }
 
  private:
-  void report_worker(WorkerId id, processes::WorkerProcess& worker, scheduling::Scheduler& scheduler, bool child_news);
-  void respond(const xids::Alert& alert, scheduling::Scheduler& scheduler, scheduling::Time now);
+  void report_worker(WorkerId id, processes::WorkerProcess& worker, scheduling::Scheduler& scheduler,
+                     bool child_changed);
+  void handle_alert(const xids::Alert& alert, scheduling::Scheduler& scheduler, scheduling::Time now);
 
   processes::Reactor& reactor_;
   Discovery& discovery_;
@@ -70,7 +73,7 @@ class Executor : public scheduling::Actions {
   /// By device. A contained Xid that names no worker shows whom it hit by the error that follows, which is then not
   /// the job's doing. A job that really faults meanwhile only runs once more.
   std::map<std::uint32_t, scheduling::Time> contained_until_;
-  std::map<WorkerId, std::string> unborn_;  ///< Those that could not even be spawned, and why.
+  std::map<WorkerId, std::string> spawn_failures_;  ///< Those that could not even be spawned, and why.
 };
 
 }  // namespace bulkhead::engine

@@ -20,7 +20,7 @@ Loop::Loop(Parts parts, const scheduling::Layout& layout, std::uint64_t jobs, sc
 Loop::End Loop::run() {
   try {
     for (;;) {
-      const Time next = turn();
+      const Time next = step();
       if (std::optional<End> reached = end()) return *reached;
       parts_.reactor.wait(next);
     }
@@ -29,7 +29,7 @@ Loop::End Loop::run() {
   }
 }
 
-Time Loop::turn() {
+Time Loop::step() {
   if (parts_.reactor.interruption() != 0) {
     parts_.executor.note_progress(scheduler_);
     scheduler_.interrupt(os::Clock::now());
@@ -60,7 +60,7 @@ std::optional<Loop::End> Loop::end() const {
   }
   if (std::string failure = parts_.recorder.writer().failure(); !failure.empty()) return End{Ending::failed, failure};
   if (scheduler_.done()) return parts_.attributor.holding() ? std::nullopt : std::optional(End{});
-  if (const auto reason = scheduler_.hopeless()) return End{Ending::failed, *reason};
+  if (const auto reason = scheduler_.all_devices_failed()) return End{Ending::failed, *reason};
   return std::nullopt;
 }
 
@@ -80,10 +80,10 @@ void Loop::publish(Time now) {
   next_snapshot_ = now + kSnapshotEvery;
   Snapshot snapshot{{}, spares, spares_wanted_};
   for (const scheduling::Lane& lane : pool.lanes()) {
-    const scheduling::Ticket* running = lane.flight.empty() ? nullptr : lane.flight.front().ticket;
+    const scheduling::ActiveJob* running = lane.tasks.empty() ? nullptr : lane.tasks.front().job;
     snapshot.lanes.push_back({lane.number, pool.devices()[lane.device].spec.name, lane.worker ? lane.worker->pid : 0,
-                              running != nullptr ? running->job.id : "",
-                              static_cast<std::uint32_t>(lane.flight.size() - (running != nullptr ? 1 : 0))});
+                              running != nullptr ? running->id : "",
+                              static_cast<std::uint32_t>(lane.tasks.size() - (running != nullptr ? 1 : 0))});
   }
   parts_.recorder.writer().write(std::move(snapshot));
 }

@@ -28,7 +28,7 @@ class Loop {
 
  private:
   /// Returns when the next is due.
-  scheduling::Time turn();
+  scheduling::Time step();
   [[nodiscard]] std::optional<End> end() const;
   void publish(scheduling::Time now);
 

@@ -63,7 +63,7 @@ PlanJobSource::PlanJobSource(config::Plan& plan, std::vector<JobRole> roles, His
 std::optional<Admission> PlanJobSource::next() {
   while (cursor_ < roles_.size() && roles_[cursor_] == JobRole::none) ++cursor_;
   if (cursor_ == roles_.size()) return std::nullopt;
-  return give(plan_.job(cursor_));
+  return take(plan_.job(cursor_));
 }
 
 std::optional<Admission> PlanJobSource::next_consumer() {
@@ -71,7 +71,7 @@ std::optional<Admission> PlanJobSource::next_consumer() {
     for (std::span<const config::Use>& uses = consumers_.front(); !uses.empty(); uses = uses.subspan(1)) {
       if (roles_[uses.front().consumer] == JobRole::none) continue;
       Job job = plan_.job(uses.front().consumer);
-      if (may_go_early(*job.work)) return give(std::move(job));
+      if (may_go_early(*job.work)) return take(std::move(job));
     }
   }
   return std::nullopt;
@@ -79,15 +79,15 @@ std::optional<Admission> PlanJobSource::next_consumer() {
 
 /// Only if all that it needs has been given, or it would wait in the window for jobs that cannot get in.
 bool PlanJobSource::may_go_early(const Work& work) const {
-  const auto is_given = [this](const BufferSource& source) {
+  const auto is_taken = [this](const BufferSource& source) {
     const auto* output = std::get_if<JobOutput>(&source);
     return output == nullptr || roles_[output->job] == JobRole::none;
   };
-  return !work.lane && std::ranges::all_of(work.sources, is_given) &&
+  return !work.lane && std::ranges::all_of(work.sources, is_taken) &&
          std::ranges::all_of(work.after, [this](JobRange range) { return range.end <= cursor_; });
 }
 
-Admission PlanJobSource::give(Job job) {
+Admission PlanJobSource::take(Job job) {
   --remaining_;
   for (const std::uint64_t key : outputs_read_by(*job.work)) {
     if (--readers_.at(key) == 0) readers_.erase(key);

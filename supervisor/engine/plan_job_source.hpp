@@ -48,7 +48,7 @@ class PlanJobSource : public scheduling::JobSource {
  private:
   [[nodiscard]] Admission admission_of(Job job, bool report) const;
   [[nodiscard]] bool may_go_early(const Work& work) const;
-  Admission give(Job job);
+  Admission take(Job job);
 
   config::Plan& plan_;
   std::vector<JobRole> roles_;  ///< `none` once given.

@@ -69,7 +69,7 @@ Session::Session(const SessionOptions& options, const config::Settings& settings
     discovery_ = discover(reactor_, settings.device, options.worker_wrapper);
   } catch (const NoDevice&) {
     if (reactor_.interruption() == 0) throw;
-    cut_short_ = {reactor_.interruption() == SIGINT ? 130 : 143};
+    interrupted_ = {reactor_.interruption() == SIGINT ? 130 : 143};
     return;
   }
   require_few_workers(settings, discovery_.devices.size());
@@ -108,10 +108,10 @@ RunEnd Session::run(scheduling::JobSource& source) {
   Loop loop({reactor_, *recorder_, metrics_, attributor, executor, *hooks_}, layout_, jobs_, source);
 
   const Loop::End end = loop.run();
-  executor.dismiss();
+  executor.kill_children();
   attributor.close();
   const int status = recorder_->finish(end.ending, end.reason);
-  executor.await_end();
+  executor.wait_for_children();
   return {status, end.reason.empty() ? recorder_->writer().failure() : end.reason};
 }
 

@@ -47,7 +47,7 @@ class Session {
   Session(const SessionOptions& options, const config::Settings& settings);
 
   /// If a signal came before the devices were found. Nothing else may then be called.
-  [[nodiscard]] const std::optional<RunEnd>& cut_short() const { return cut_short_; }
+  [[nodiscard]] const std::optional<RunEnd>& interrupted() const { return interrupted_; }
   scheduling::Layout& layout() { return layout_; }
   processes::Reactor& reactor() { return reactor_; }
 
@@ -63,7 +63,7 @@ class Session {
   processes::Reactor reactor_;
   Discovery discovery_;
   scheduling::Layout layout_;
-  std::optional<RunEnd> cut_short_;
+  std::optional<RunEnd> interrupted_;
   std::uint64_t jobs_ = 0;
   LoopHooks* hooks_ = nullptr;
   std::optional<Recorder> recorder_;

@@ -27,9 +27,9 @@ XidAttributor::XidAttributor(Recorder& recorder, metrics::Metrics& metrics, Loop
       pci_(pci_of(discovery)),
       correlator_({pci_, options.lanes, xids::in_host_pid_namespace()}),
       watcher_({pci_, options.xid_log, discovery.on_gpu(), discovery.on_gpu()},
-               [this, bell = options.bell](xids::XidReport sighting) {
-                 const std::lock_guard lock(sightings_mutex_);
-                 sightings_.push_back(std::move(sighting));
+               [this, bell = options.bell](xids::XidReport report) {
+                 const std::lock_guard lock(reports_mutex_);
+                 reports_.push_back(std::move(report));
                  ipc::ring_bell(bell);
                }) {
   for (const DiscoveredDevice& device : discovery.devices) names_.push_back(device.name);
@@ -66,18 +66,18 @@ void XidAttributor::faulted(int pid, std::uint32_t device, std::uint32_t lane, p
 }
 
 std::vector<xids::Alert> XidAttributor::poll(scheduling::Time now) {
-  std::vector<xids::XidReport> sightings;
+  std::vector<xids::XidReport> reports;
   {
-    const std::lock_guard lock(sightings_mutex_);
-    sightings.swap(sightings_);
+    const std::lock_guard lock(reports_mutex_);
+    reports.swap(reports_);
   }
-  for (xids::XidReport& sighting : sightings) correlator_.sighted(std::move(sighting), now);
-  return settle(correlator_.take(now));
+  for (xids::XidReport& report : reports) correlator_.sighted(std::move(report), now);
+  return apply(correlator_.take(now));
 }
 
-void XidAttributor::close() { settle(correlator_.take_all()); }
+void XidAttributor::close() { apply(correlator_.take_all()); }
 
-std::vector<xids::Alert> XidAttributor::settle(std::vector<xids::Conclusion> conclusions) {
+std::vector<xids::Alert> XidAttributor::apply(std::vector<xids::Conclusion> conclusions) {
   std::vector<xids::Alert> alerts;
   for (xids::Conclusion& conclusion : conclusions) {
     std::visit(support::Overloaded{
@@ -100,7 +100,7 @@ void XidAttributor::release() {
     if (auto* fault = std::get_if<Fault>(&held.item)) {
       auto attribution = attributed_.extract(fault->token);
       if (attribution.empty()) return;
-      fault->sighting = std::move(attribution.mapped());
+      fault->report = std::move(attribution.mapped());
       fault_ = std::move(*fault);
     } else if (auto* finished = std::get_if<Finished>(&held.item)) {
       write(std::move(*finished), held.time);
@@ -113,8 +113,8 @@ void XidAttributor::release() {
 
 void XidAttributor::write(const Event& event, WallTime time) {
   const auto* died = std::get_if<WorkerDied>(&event);
-  if (died != nullptr && fault_ && fault_->pid == died->pid && fault_->sighting) {
-    recorder_.event(event_of(*fault_->sighting, died->job), time);
+  if (died != nullptr && fault_ && fault_->pid == died->pid && fault_->report) {
+    recorder_.event(event_of(*fault_->report, died->job), time);
   }
   recorder_.event(event, time);
 }
@@ -122,11 +122,11 @@ void XidAttributor::write(const Event& event, WallTime time) {
 void XidAttributor::write(Finished finished, WallTime time) {
   Result& result = finished.result;
   if (fault_ && result.status == Status::fault && result.place && result.place->pid == fault_->pid) {
-    const std::optional<xids::XidReport>& sighting = fault_->sighting;
-    if (sighting) result.xid = sighting->xid;
-    const bool from_xid = sighting && sighting->address;
-    if (const auto address = from_xid ? sighting->address : fault_->site.address; address && fault_->site.work) {
-      const char* access = !from_xid ? "access" : sighting->write ? "write" : "read";
+    const std::optional<xids::XidReport>& report = fault_->report;
+    if (report) result.xid = report->xid;
+    const bool from_xid = report && report->address;
+    if (const auto address = from_xid ? report->address : fault_->site.address; address && fault_->site.work) {
+      const char* access = !from_xid ? "access" : report->write ? "write" : "read";
       FaultLocation located = locate(*address, access, fault_->site.work->recipe, fault_->site.addresses);
       result.error->buffer = std::move(located.buffer);
       result.error->message = std::move(located.text);
@@ -135,18 +135,18 @@ void XidAttributor::write(Finished finished, WallTime time) {
   recorder_.result(std::move(result), std::move(finished.saved), time);
 }
 
-XidSeen XidAttributor::event_of(const xids::XidReport& sighting, const std::string& job) {
-  metrics_.count_xid(sighting.xid);
-  const auto ours = std::ranges::find(pci_, sighting.pci);
-  return {sighting.xid,
-          std::string(xids::name_of(xids::class_of(sighting.xid))),
+XidSeen XidAttributor::event_of(const xids::XidReport& report, const std::string& job) {
+  metrics_.count_xid(report.xid);
+  const auto ours = std::ranges::find(pci_, report.pci);
+  return {report.xid,
+          std::string(xids::name_of(xids::class_of(report.xid))),
           ours != pci_.end() ? names_[ours - pci_.begin()] : "",
-          sighting.pci,
-          sighting.source == xids::XidSource::nvml ? "nvml" : "log",
+          report.pci,
+          report.source == xids::XidSource::nvml ? "nvml" : "log",
           job,
-          sighting.text.empty() ? std::string(xids::meaning_of(sighting.xid)) : sighting.text,
-          std::string(xids::advice_for(sighting.xid)),
-          sighting.pid};
+          report.text.empty() ? std::string(xids::meaning_of(report.xid)) : report.text,
+          std::string(xids::advice_for(report.xid)),
+          report.pid};
 }
 
 }  // namespace bulkhead::engine

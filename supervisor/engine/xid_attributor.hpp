@@ -53,7 +53,7 @@ class XidAttributor {
     std::uint64_t token = 0;
     int pid = 0;
     processes::FaultSite site;
-    std::optional<xids::XidReport> sighting;
+    std::optional<xids::XidReport> report;
   };
   struct Finished {
     Result result;
@@ -64,11 +64,11 @@ class XidAttributor {
     WallTime time = std::chrono::system_clock::now();
   };
 
-  std::vector<xids::Alert> settle(std::vector<xids::Conclusion> conclusions);
+  std::vector<xids::Alert> apply(std::vector<xids::Conclusion> conclusions);
   void release();
   void write(Finished finished, WallTime time);
   void write(const Event& event, WallTime time);
-  XidSeen event_of(const xids::XidReport& sighting, const std::string& job);
+  XidSeen event_of(const xids::XidReport& report, const std::string& job);
 
   Recorder& recorder_;
   metrics::Metrics& metrics_;
@@ -83,8 +83,8 @@ class XidAttributor {
   std::uint64_t last_token_ = 0;
   std::vector<std::string> warned_;
 
-  std::mutex sightings_mutex_;
-  std::vector<xids::XidReport> sightings_;
+  std::mutex reports_mutex_;
+  std::vector<xids::XidReport> reports_;
   xids::XidWatcher watcher_;  ///< Last, as its threads use the two above.
 };
 

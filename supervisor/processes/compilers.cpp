@@ -12,7 +12,7 @@ namespace bulkhead::processes {
 namespace {
 
 /// A compiler keeps its own time limit. This much later, it is taken to be stuck.
-constexpr std::chrono::seconds kBackstop{10};
+constexpr std::chrono::seconds kGracePeriod{10};
 
 constexpr const char* kSourceChanged =
     "its source or a header was rewritten before it had been compiled; give each version its own file, or use `code`";
@@ -63,15 +63,15 @@ std::vector<Compilers::Answered> Compilers::poll(os::Clock::time_point now) {
   std::vector<Answered> answered;
   std::erase_if(running_, [&](const Running& running) {
     const std::optional<int> status = running.child.status();
-    if (status.value_or(0) != 0 && !running.request.repeated) {
+    if (status.value_or(0) != 0 && !running.request.last_try) {
       // A compiler answers for whatever its source does, so this was likely a signal from outside, such as the one
       // that a cluster sends to every process of a job. That must not become the job's verdict.
-      waiting_[running.owner].emplace_front(running.request).repeated = true;
+      waiting_[running.owner].emplace_front(running.request).last_try = true;
     } else if (const auto& is_current = running.request.module->is_current; status && is_current && !is_current()) {
       answered.push_back({running.request.id, failure("SOURCE_CHANGED", kSourceChanged)});
     } else if (status) {
       answered.push_back({running.request.id, read_answer(*status, running.answer.get())});
-    } else if (now >= running.backstop) {
+    } else if (now >= running.deadline) {
       answered.push_back(
           {running.request.id, failure("COMPILE_TIMEOUT", "the compiler did not end at its time limit")});
     } else {
@@ -100,14 +100,15 @@ void Compilers::start(const Request& request, Owner owner, os::Clock::time_point
   const Module& module = *request.module;
   const auto timeout_ms =
       static_cast<std::uint64_t>(std::chrono::ceil<std::chrono::milliseconds>(module.compile_timeout).count());
-  const os::Descriptor question = os::make_memory_file(
+  const os::Descriptor request_file = os::make_memory_file(
       "bulkhead-request",
       ipc::encode(ipc::CompileRequest{module.spec, request.compute_capability, timeout_ms, fallback_cache_}));
   os::Descriptor answer = os::make_memory_file("bulkhead-answer");
   static_assert(ipc::kCompileRequestFd == 3 && ipc::kCompileAnswerFd == 4);
   Child child = reactor_.spawn(
-      {{program_}, {os::kDevNull, os::kDevNull, os::kDevNull, question.get(), answer.get()}, environment_});
-  running_.push_back({request, std::move(answer), std::move(child), now + module.compile_timeout + kBackstop, owner});
+      {{program_}, {os::kDevNull, os::kDevNull, os::kDevNull, request_file.get(), answer.get()}, environment_});
+  running_.push_back(
+      {request, std::move(answer), std::move(child), now + module.compile_timeout + kGracePeriod, owner});
 }
 
 void Compilers::cancel() {
@@ -120,7 +121,7 @@ void Compilers::cancel(ipc::ModuleId id) {
   std::erase_if(waiting_, [](const auto& entry) { return entry.second.empty(); });
   for (Running& running : running_) {
     if (running.request.id != id) continue;
-    running.request.repeated = true;
+    running.request.last_try = true;
     running.child.signal_group(SIGTERM);
   }
 }

@@ -42,13 +42,13 @@ class Compilers {
     ipc::ModuleId id{};
     std::shared_ptr<const Module> module;
     std::uint32_t compute_capability = 0;
-    bool repeated = false;
+    bool last_try = false;
   };
   struct Running {
     Request request;
     os::Descriptor answer;
     Child child;
-    os::Clock::time_point backstop;
+    os::Clock::time_point deadline;
     Owner owner = 0;
   };
 

@@ -39,7 +39,7 @@ void MappedControls::write(Cell cell, ipc::Bits value) {
   access(cell, [value](auto element) { element.store(static_cast<typename decltype(element)::value_type>(value)); });
 }
 
-bool MappedControls::tend(os::Clock::time_point launch, os::Clock::time_point now) {
+bool MappedControls::poll(os::Clock::time_point launch, os::Clock::time_point now) {
   if (std::exchange(launch_, launch) != launch) {
     next_signal_ = 0;
     last_beat_at_ = launch;

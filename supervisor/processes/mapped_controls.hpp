@@ -19,7 +19,7 @@ class MappedControls {
   MappedControls(std::shared_ptr<const Work> work, std::vector<os::Descriptor>& files);
 
   /// Writes the signals that are due in the run that began at `launch`. Returns whether its heartbeat is lost.
-  bool tend(os::Clock::time_point launch, os::Clock::time_point now);
+  bool poll(os::Clock::time_point launch, os::Clock::time_point now);
   void stop();
 
  private:

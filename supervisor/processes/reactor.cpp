@@ -78,7 +78,7 @@ struct Reactor::State {
     signals.async_wait([this](const boost::system::error_code& error, int number) {
       if (error) return;
       if (number == SIGCHLD) {
-        child_news = true;
+        child_changed = true;
         reap();
       } else if (interruptions++ == 0) {
         interruption = number;
@@ -104,7 +104,7 @@ struct Reactor::State {
   std::uint64_t rings = 0;
   int interruption = 0;
   int interruptions = 0;
-  bool child_news = false;
+  bool child_changed = false;
 };
 
 Reactor::Reactor() : state_(std::make_unique<State>()) {
@@ -136,6 +136,6 @@ void Reactor::wait(os::Clock::time_point deadline) {
 int Reactor::bell() const { return state_->bell.native_handle(); }
 int Reactor::interruption() const { return state_->interruption; }
 int Reactor::interruptions() const { return state_->interruptions; }
-bool Reactor::take_child_news() { return std::exchange(state_->child_news, false); }
+bool Reactor::take_child_changed() { return std::exchange(state_->child_changed, false); }
 
 }  // namespace bulkhead::processes

@@ -50,7 +50,7 @@ class Reactor {
   [[nodiscard]] int interruption() const;
   [[nodiscard]] int interruptions() const;
   /// Whether a child may have stopped since the last call.
-  bool take_child_news();
+  bool take_child_changed();
 
  private:
   struct State;

@@ -9,7 +9,7 @@
 namespace bulkhead::processes {
 namespace {
 
-std::vector<os::Descriptor> only(os::Descriptor descriptor) {
+std::vector<os::Descriptor> list_of(os::Descriptor descriptor) {
   std::vector<os::Descriptor> descriptors;
   descriptors.push_back(std::move(descriptor));
   return descriptors;
@@ -17,16 +17,16 @@ std::vector<os::Descriptor> only(os::Descriptor descriptor) {
 
 }  // namespace
 
-void WorkerProcess::share(const scheduling::SharedBuffer& item) {
-  if (!buffers_.insert(item.id).second) return;
-  send(ipc::ShareBuffer{item.id, item.bytes()}, only(os::duplicate(item.copies[device_].handle->get())));
+void WorkerProcess::share(const scheduling::SharedBuffer& buffer) {
+  if (!buffers_.insert(buffer.id).second) return;
+  send(ipc::ShareBuffer{buffer.id, buffer.bytes()}, list_of(os::duplicate(buffer.copies[device_].handle->get())));
 }
 
 void WorkerProcess::define(const scheduling::Compiled& module) {
   if (modules_.insert(module.id).second) send(ipc::DefineModule{module.id, std::get<ipc::ModuleImage>(module.outcome)});
 }
 
-void WorkerProcess::add_task(Sent sent) {
+void WorkerProcess::add_task(SentTask sent) {
   tasks_.push_back(std::move(sent));
   if (tasks_.size() > 1) return;
   // An idle worker gets its first task at once, while the rest of its queue is still being put together.
@@ -36,9 +36,9 @@ void WorkerProcess::add_task(Sent sent) {
 
 void WorkerProcess::run_job(const scheduling::Order& order) {
   run_job_.sources.clear();
-  for (const scheduling::SharedBuffer* item : order.sources) {
-    if (item != nullptr) share(*item);
-    run_job_.sources.push_back(item != nullptr ? item->id : ipc::BufferId{});
+  for (const scheduling::SharedBuffer* buffer : order.sources) {
+    if (buffer != nullptr) share(*buffer);
+    run_job_.sources.push_back(buffer != nullptr ? buffer->id : ipc::BufferId{});
   }
   run_job_.modules.clear();
   for (const scheduling::Compiled* module : order.modules) {
@@ -51,7 +51,7 @@ void WorkerProcess::run_job(const scheduling::Order& order) {
   if (last_work_ != order.work) send(order.work->recipe);
   last_work_ = order.work;
 
-  Sent sent{order.work, run_job_.keep, false, order.alone};
+  SentTask sent{order.work, run_job_.keep, false, order.alone};
   std::vector<os::Descriptor> files;
   if (std::ranges::any_of(order.work->recipe.slots, &ipc::Slot::mapped)) {
     sent.controls = std::make_unique<MappedControls>(order.work, files);
@@ -61,28 +61,28 @@ void WorkerProcess::run_job(const scheduling::Order& order) {
   add_task(std::move(sent));
 }
 
-void WorkerProcess::build(const scheduling::SharedBuffer& item) {
-  ipc::BuildBuffer order{item.type, item.count};
+void WorkerProcess::build(const scheduling::SharedBuffer& buffer) {
+  ipc::BuildBuffer order{buffer.type, buffer.count};
   os::Descriptor data;
-  if (!item.value) {
+  if (!buffer.value) {
     order.fill.kind = ipc::Fill::Kind::data;
-    order.fill.data_bytes = item.bytes();
-    data = os::duplicate(item.on_host->get());
-  } else if (order.fill = item.value->fill; !item.value->file.empty()) {
-    data = os::Descriptor(::open(item.value->file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    if (!data) order.problem = "cannot open " + item.value->file + ": " + std::strerror(errno);
-  } else if (item.value->sent) {
-    data = os::duplicate(item.value->sent->get());
+    order.fill.data_bytes = buffer.bytes();
+    data = os::duplicate(buffer.on_host->get());
+  } else if (order.fill = buffer.value->fill; !buffer.value->file.empty()) {
+    data = os::Descriptor(::open(buffer.value->file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (!data) order.problem = "cannot open " + buffer.value->file + ": " + std::strerror(errno);
+  } else if (buffer.value->sent) {
+    data = os::duplicate(buffer.value->sent->get());
   } else if (order.fill.kind == ipc::Fill::Kind::data && order.fill.cuda_handle.empty()) {
-    data = os::make_memory_file("bulkhead-values", item.value->bytes);
+    data = os::make_memory_file("bulkhead-values", buffer.value->bytes);
   }
-  send(order, data ? only(std::move(data)) : std::vector<os::Descriptor>{});
+  send(order, data ? list_of(std::move(data)) : std::vector<os::Descriptor>{});
   add_task({nullptr, {}, true});
 }
 
-void WorkerProcess::download(const scheduling::SharedBuffer& item) {
-  share(item);
-  send(ipc::DownloadBuffer{item.id});
+void WorkerProcess::download(const scheduling::SharedBuffer& buffer) {
+  share(buffer);
+  send(ipc::DownloadBuffer{buffer.id});
   add_task({nullptr, {}, true});
 }
 
@@ -92,8 +92,8 @@ void WorkerProcess::trim() {
 }
 
 void WorkerProcess::warm(const scheduling::Order& order) {
-  for (const scheduling::SharedBuffer* item : order.sources) {
-    if (item != nullptr) share(*item);
+  for (const scheduling::SharedBuffer* buffer : order.sources) {
+    if (buffer != nullptr) share(*buffer);
   }
   // Loading a library of functions runs the user's host code, which has no business in a spare.
   for (std::size_t i = 0; i < order.modules.size(); ++i) {
@@ -124,7 +124,7 @@ bool WorkerProcess::flush() {
 
 void WorkerProcess::ask_to_stop() {
   if (tasks_.empty()) return;
-  exchange_.board.abandoned = taken_ + 1;
+  exchange_.board.abandoned = last_taken_ + 1;
   if (tasks_.front().controls) tasks_.front().controls->stop();
 }
 

@@ -83,16 +83,16 @@ void WorkerProcess::read(bool may_have_stopped) {
   if (!death_ && may_have_stopped && child_.stopped()) death_ = {DeathCause::stopped, {}, "SIGSTOP", os::Clock::now()};
   try {
     const ipc::TaskNumber mark = exchange_.board.mark.load(std::memory_order_acquire);
-    if (mark - taken_ > tasks_.size()) throw ipc::ProtocolError("its progress mark is corrupt");
-    while (std::optional<ipc::Frame> frame = receiver_.receive()) accept(std::move(*frame));
-    for (ipc::TaskNumber i = 0; i < mark - taken_; ++i)
-      check(tasks_[i], exchange_.board.record(taken_ + 1 + i).finding);
+    if (mark - last_taken_ > tasks_.size()) throw ipc::ProtocolError("its progress mark is corrupt");
+    while (std::optional<ipc::Frame> frame = receiver_.receive()) handle_report(std::move(*frame));
+    for (ipc::TaskNumber i = 0; i < mark - last_taken_; ++i)
+      validate(tasks_[i], exchange_.board.record(last_taken_ + 1 + i).finding);
     mark_ = mark;
   } catch (const ipc::ProtocolError& error) {
     death_ = {DeathCause::protocol, {}, error.what(), os::Clock::now()};
   }
   const Time now = os::Clock::now();
-  if (mark_ != taken_) share_ = (now - read_at_) / (mark_ - taken_);
+  if (mark_ != last_taken_) time_per_task_ = (now - read_at_) / (mark_ - last_taken_);
   read_at_ = now;
 }
 
@@ -104,13 +104,13 @@ std::optional<Death> WorkerProcess::cause_of_death() const {
   return status ? std::optional(death_of(*status, os::Clock::now())) : std::nullopt;
 }
 
-void WorkerProcess::accept(ipc::Frame frame) {
+void WorkerProcess::handle_report(ipc::Frame frame) {
   std::visit(support::Overloaded{
                  [&](ipc::Hello&& hello) { hello_ = std::move(hello); },
                  [&](ipc::Ready) { newly_ready_ = !std::exchange(ready_, true); },
                  [&](ipc::StartFailed&& failure) { start_failure_ = std::move(failure); },
                  [&](ipc::TaskReport&& report) {
-                   const ipc::TaskNumber position = report.task - taken_ - 1;
+                   const ipc::TaskNumber position = report.task - last_taken_ - 1;
                    if (position >= tasks_.size()) throw ipc::ProtocolError("it reported on a task that it lacks");
                    tasks_[position].report = std::move(report);
                    tasks_[position].descriptors = std::move(frame.descriptors);
@@ -119,26 +119,26 @@ void WorkerProcess::accept(ipc::Frame frame) {
              ipc::decode<ipc::Report>(frame.bytes));
 }
 
-void WorkerProcess::check(const Sent& sent, const ipc::Finding& finding) const {
+void WorkerProcess::validate(const SentTask& sent, const ipc::Finding& finding) const {
   using Kind = ipc::Finding::Kind;
   const ipc::TaskReport& report = sent.report;
   const std::size_t slots = sent.work ? sent.work->recipe.slots.size() : 0;
   const std::size_t descriptors =
       sent.makes_buffer ? (report.refusal ? 0 : 1) : report.saved.size() + report.kept.size();
-  const bool sound = (finding.kind == Kind::none || (finding.kind <= Kind::differs && finding.slot < slots)) &&
+  const bool valid = (finding.kind == Kind::none || (finding.kind <= Kind::differs && finding.slot < slots)) &&
                      finding.zeros_pass <= slots && sent.descriptors.size() == descriptors &&
                      (report.kept.empty() || report.kept == sent.keep) &&
                      std::ranges::all_of(report.saved, [&](std::uint32_t slot) { return slot < slots; });
-  if (!sound) throw ipc::ProtocolError("its report does not fit its task");
+  if (!valid) throw ipc::ProtocolError("its report does not fit its task");
 }
 
 std::optional<Time> WorkerProcess::first_launch() const { return time_of(exchange_.board.first_launch.load()); }
 
 std::optional<scheduling::Completion> WorkerProcess::take_completion() {
-  if (finished_ || taken_ == mark_) return std::nullopt;
-  Sent& sent = tasks_.front();
-  const Duration took = running_since_ ? read_at_ - *std::exchange(running_since_, {}) : share_;
-  scheduling::Completion completion{exchange_.board.record(++taken_).finding, std::move(sent.report),
+  if (finished_ || last_taken_ == mark_) return std::nullopt;
+  SentTask& sent = tasks_.front();
+  const Duration took = running_since_ ? read_at_ - *std::exchange(running_since_, {}) : time_per_task_;
+  scheduling::Completion completion{exchange_.board.record(++last_taken_).finding, std::move(sent.report),
                                     std::move(sent.descriptors),
                                     std::chrono::duration<double, std::milli>(took).count(), first_launch()};
   tasks_.pop_front();
@@ -148,10 +148,10 @@ std::optional<scheduling::Completion> WorkerProcess::take_completion() {
 std::optional<scheduling::Progress> WorkerProcess::progress() {
   if (finished_ || tasks_.empty()) return std::nullopt;
   const ipc::Board& board = exchange_.board;
-  const Sent& head = tasks_.front();
+  const SentTask& head = tasks_.front();
   scheduling::Progress progress;
-  progress.started = head.work && board.started.load() - (taken_ + 1) < ipc::kQueueDepth;
-  progress.pulse = board.run;
+  progress.started = head.work && board.started.load() - (last_taken_ + 1) < ipc::kQueueDepth;
+  progress.run = board.run;
   progress.step = head.work && board.step < head.work->recipe.steps.size() ? board.step.load() : 0;
   progress.first_launch = first_launch();
   if (!progress.started) return progress;
@@ -160,7 +160,7 @@ std::optional<scheduling::Progress> WorkerProcess::progress() {
   progress.running_since = head.alone ? time_of(board.run_started) : running_since_.value_or(os::Clock::now());
   if (!running_since_) running_since_ = progress.running_since;
   if (head.controls && progress.running_since)
-    progress.heartbeat_lost = head.controls->tend(*progress.running_since, read_at_);
+    progress.heartbeat_lost = head.controls->poll(*progress.running_since, read_at_);
   return progress;
 }
 
@@ -178,7 +178,7 @@ std::optional<Death> WorkerProcess::take_death() {
 }
 
 FaultSite WorkerProcess::fault_site() const {
-  const auto& addresses = exchange_.board.record(taken_ + 1).addresses;
+  const auto& addresses = exchange_.board.record(last_taken_ + 1).addresses;
   const ipc::LastWords& words = exchange_.board.last_words;
   return {{addresses.begin(), addresses.end()},
           words.has_address != 0 ? std::optional(words.address) : std::nullopt,

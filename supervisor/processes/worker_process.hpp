@@ -33,8 +33,8 @@ class WorkerProcess {
 
   // Orders, in worker_orders.cpp. They go at the next `flush`.
   void run_job(const scheduling::Order& order);
-  void build(const scheduling::SharedBuffer& item);
-  void download(const scheduling::SharedBuffer& item);
+  void build(const scheduling::SharedBuffer& buffer);
+  void download(const scheduling::SharedBuffer& buffer);
   void trim();
   void warm(const scheduling::Order& order);
   void drop(ipc::BufferId id);
@@ -59,7 +59,7 @@ class WorkerProcess {
   [[nodiscard]] FaultSite fault_site() const;
 
  private:
-  struct Sent {
+  struct SentTask {
     std::shared_ptr<const Work> work;  ///< Null unless it is a job.
     std::vector<std::uint32_t> keep;
     bool makes_buffer = false;
@@ -72,12 +72,12 @@ class WorkerProcess {
   void send(const Message& message, std::vector<os::Descriptor> descriptors = {}) {
     sender_.send<ipc::Command>(message, std::move(descriptors));
   }
-  void share(const scheduling::SharedBuffer& item);
+  void share(const scheduling::SharedBuffer& buffer);
   void define(const scheduling::Compiled& module);
-  void add_task(Sent sent);
+  void add_task(SentTask sent);
 
-  void accept(ipc::Frame frame);
-  void check(const Sent& sent, const ipc::Finding& finding) const;
+  void handle_report(ipc::Frame frame);
+  void validate(const SentTask& sent, const ipc::Finding& finding) const;
   [[nodiscard]] std::optional<scheduling::Time> first_launch() const;
   [[nodiscard]] std::optional<scheduling::Death> cause_of_death() const;
 
@@ -96,13 +96,13 @@ class WorkerProcess {
   std::unordered_set<ipc::ModuleId> modules_;
   std::shared_ptr<const Work> last_work_;  ///< Whose recipe the worker holds.
   ipc::RunJob run_job_;                    ///< Kept for its vectors' memory.
-  std::deque<Sent> tasks_;
-  ipc::TaskNumber taken_ = 0;
+  std::deque<SentTask> tasks_;
+  ipc::TaskNumber last_taken_ = 0;
   ipc::TaskNumber mark_ = 0;
 
   // Times for `ms`, which is approximate: jobs that end between two reads share the time between them.
   scheduling::Time read_at_;
-  Duration share_{};
+  Duration time_per_task_{};
   std::optional<scheduling::Time> running_since_;
 
   std::optional<ipc::Hello> hello_;

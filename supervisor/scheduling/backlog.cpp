@@ -26,74 +26,74 @@ Backlog::Backlog(const Layout& layout, JobSource& source, BufferStore& buffers, 
       modules_(layout, actions),
       ready_(lane_count_) {}
 
-bool Backlog::refill(bool hungry) {
+bool Backlog::refill(bool lane_is_idle) {
   const std::size_t usual = kLookAhead + std::size_t{lane_count_} * ipc::kQueueDepth;
-  const std::size_t window = hungry && !ready_.compiling() ? usual + kFurthestLookAhead : usual;
+  const std::size_t window = lane_is_idle && !ready_.compiling() ? usual + kFurthestLookAhead : usual;
   std::size_t count = 0;
   for (; count < kAdmittedAtOnce; ++count) {
     std::optional<Admission> admission;
-    if (buffers_.crowded() && tickets_.size() < window + kLookAhead) admission = source_.next_consumer();
+    if (buffers_.too_many_outputs() && jobs_.size() < window + kLookAhead) admission = source_.next_consumer();
     const bool urgent = admission.has_value();
-    if (!urgent && (served_ || tickets_.size() < window)) admission = source_.next();
+    if (!urgent && (served_ || jobs_.size() < window)) admission = source_.next();
     if (!admission) break;
-    admit(std::move(*admission), urgent, false);
+    add(std::move(*admission), urgent, false);
     examine_woken();
   }
   return count > 0;
 }
 
 void Backlog::inject(Admission admission) {
-  admit(std::move(admission), true, true);
+  add(std::move(admission), true, true);
   examine_woken();
 }
 
 void Backlog::withdraw(Owner owner) {
-  for (auto& [index, ticket] : tickets_) ticket.withdrawn |= ticket.job.owner == owner;
+  for (auto& [index, job] : jobs_) job.withdrawn |= job.owner == owner;
   stop_waiting_for_compile(modules_.take_withdrawn());
-  for (SharedBuffer* item : buffers_.unused()) {
-    ++item->users;
-    release(*item);
+  for (SharedBuffer* buffer : buffers_.unused()) {
+    ++buffer->users;
+    release(*buffer);
   }
 }
 
-void Backlog::admit(Admission admission, bool urgent, bool again) {
-  Ticket& ticket = tickets_[admission.job.index];
-  static_cast<Admission&>(ticket) = std::move(admission);
-  ticket.urgent = urgent;
-  ticket.again = again;
-  const Work& work = ticket.work();
-  if (work.lane && !again) ticket.lane = *work.lane % lane_count_;
-  for (const auto& module : work.modules) ticket.modules.push_back(&modules_.request(module, ticket.job.owner));
-  ticket.sources.resize(work.sources.size());
+void Backlog::add(Admission admission, bool urgent, bool rerun) {
+  const JobIndex index = admission.job.index;
+  ActiveJob& job = jobs_[index] = {std::move(admission.job), admission.report, std::move(admission.consumed)};
+  job.urgent = urgent;
+  job.rerun = rerun;
+  const Work& work = *job.work;
+  if (work.lane && !rerun) job.lane = *work.lane % lane_count_;
+  for (const auto& module : work.modules) job.modules.push_back(&modules_.request(module, job.owner));
+  job.sources.resize(work.sources.size());
   for (std::size_t i = 0; i < work.sources.size(); ++i) {
-    if (work.sources[i].index() != 0) ticket.sources[i] = &buffers_.acquire(work.sources[i], work.recipe.slots[i]);
+    if (work.sources[i].index() != 0) job.sources[i] = &buffers_.acquire(work.sources[i], work.recipe.slots[i]);
   }
-  ready_.of(ticket).reserve_place(ticket);
-  woken_.push_back(&ticket);
+  ready_.of(job).reserve_place(job);
+  woken_.push_back(&job);
 }
 
 void Backlog::compiled(ipc::ModuleId id, std::variant<ipc::ModuleImage, ipc::CompileFailure> outcome) {
   stop_waiting_for_compile(modules_.answer(id, std::move(outcome)));
 }
 
-void Backlog::stop_waiting_for_compile(const std::vector<Ticket*>& tickets) {
-  for (Ticket* ticket : tickets) {
-    ready_.of(*ticket).set_compiling(*ticket, false);
-    woken_.push_back(ticket);
+void Backlog::stop_waiting_for_compile(const std::vector<ActiveJob*>& jobs) {
+  for (ActiveJob* job : jobs) {
+    ready_.of(*job).set_compiling(*job, false);
+    woken_.push_back(job);
   }
   examine_woken();
 }
 
-void Backlog::put_back(Ticket& ticket) {
+void Backlog::put_back(ActiveJob& job) {
   // Other jobs may fill the device before its turn comes again.
-  if (ticket.oom_retry == Ticket::OomRetry::done) ticket.oom_retry = Ticket::OomRetry::wanted;
-  ready_.of(ticket).reserve_place(ticket);
-  woken_.push_back(&ticket);
+  if (job.oom_retry == ActiveJob::OomRetry::done) job.oom_retry = ActiveJob::OomRetry::wanted;
+  ready_.of(job).reserve_place(job);
+  woken_.push_back(&job);
   examine_woken();
 }
 
-void Backlog::finish(Ticket& ticket, Result result, std::vector<SavedBuffer> saved) {
-  close(ticket, std::move(result), std::move(saved));
+void Backlog::finish(ActiveJob& job, Result result, std::vector<SavedBuffer> saved) {
+  close(job, std::move(result), std::move(saved));
   examine_woken();
 }
 
@@ -103,54 +103,54 @@ void Backlog::examine_woken() {
   woken_.clear();
 }
 
-void Backlog::examine(Ticket& ticket) {
-  if (ticket.withdrawn) {
-    ready_.of(ticket).give_up_place(ticket);
-    close(ticket, failure_of(Status::skipped, {"CLIENT_LEFT", "its client left before it could run"}), {});
+void Backlog::examine(ActiveJob& job) {
+  if (job.withdrawn) {
+    ready_.of(job).release_place(job);
+    close(job, failure_of(Status::skipped, {"CLIENT_LEFT", "its client left before it could run"}), {});
     return;
   }
-  if (!has_predecessors(ticket) || !has_outputs(ticket) || !has_modules(ticket)) return;
-  const auto is_output = [](const SharedBuffer* item) { return item != nullptr && !item->value; };
-  if (!ticket.lane && buffers_.crowded() && std::ranges::any_of(ticket.sources, is_output)) ticket.urgent = true;
-  ready_.of(ticket).push(ticket);
+  if (!has_predecessors(job) || !has_outputs(job) || !has_modules(job)) return;
+  const auto is_output = [](const SharedBuffer* buffer) { return buffer != nullptr && !buffer->value; };
+  if (!job.lane && buffers_.too_many_outputs() && std::ranges::any_of(job.sources, is_output)) job.urgent = true;
+  ready_.of(job).push(job);
 }
 
-bool Backlog::has_predecessors(Ticket& ticket) {
-  if (ticket.again) return true;
-  for (const JobRange range : ticket.work().after) {
+bool Backlog::has_predecessors(ActiveJob& job) {
+  if (job.rerun) return true;
+  for (const JobRange range : job.work->after) {
     const std::optional<JobIndex> needed = last_not_ok(range);
     if (!needed) continue;
     if (source_.outcome(*needed) == JobOutcome::failed) {
-      skip(ticket, *needed, "was not ok");
+      skip(job, *needed, "was not ok");
     } else {
-      waiters_[*needed].push_back(&ticket);
+      waiters_[*needed].push_back(&job);
     }
     return false;
   }
   return true;
 }
 
-bool Backlog::has_outputs(Ticket& ticket) {
-  for (const SharedBuffer* item : ticket.sources) {
-    if (item == nullptr || item->available()) continue;
-    const JobIndex producer = item->origin.job;
+bool Backlog::has_outputs(ActiveJob& job) {
+  for (const SharedBuffer* buffer : job.sources) {
+    if (buffer == nullptr || buffer->available()) continue;
+    const JobIndex producer = buffer->origin.job;
     const JobOutcome outcome = source_.outcome(producer);
-    if (outcome == JobOutcome::failed || failed_again_.contains(producer)) {
-      skip(ticket, producer, outcome == JobOutcome::failed ? "was not ok" : "failed when its output was made again");
+    if (outcome == JobOutcome::failed || failed_on_rerun_.contains(producer)) {
+      skip(job, producer, outcome == JobOutcome::failed ? "was not ok" : "failed when its output was made again");
       return false;
     }
-    if (outcome == JobOutcome::ok && !tickets_.contains(producer)) admit(source_.again(producer), true, true);
-    waiters_[producer].push_back(&ticket);
+    if (outcome == JobOutcome::ok && !jobs_.contains(producer)) add(source_.again(producer), true, true);
+    waiters_[producer].push_back(&job);
     return false;
   }
   return true;
 }
 
-bool Backlog::has_modules(Ticket& ticket) {
-  for (ModuleTable::Record* record : ticket.modules) {
-    if (record->unanswered == 0) continue;
-    record->waiters.push_back(&ticket);
-    ready_.of(ticket).set_compiling(ticket, true);
+bool Backlog::has_modules(ActiveJob& job) {
+  for (ModuleTable::Record* record : job.modules) {
+    if (record->compiling == 0) continue;
+    record->waiters.push_back(&job);
+    ready_.of(job).set_compiling(job, true);
     return false;
   }
   return true;
@@ -163,44 +163,44 @@ std::optional<JobIndex> Backlog::last_not_ok(JobRange range) {
   return from > range.first ? std::optional(from - 1) : std::nullopt;
 }
 
-void Backlog::skip(Ticket& ticket, JobIndex needed, std::string_view why) {
+void Backlog::skip(ActiveJob& job, JobIndex needed, std::string_view why) {
   Result result;
   result.status = Status::skipped;
   result.error = {"NEEDS_FAILED_JOB", fmt::format("it needs {}, which {}", source_.id(needed), why)};
-  ready_.of(ticket).give_up_place(ticket);
-  close(ticket, std::move(result), {});
+  ready_.of(job).release_place(job);
+  close(job, std::move(result), {});
 }
 
-void Backlog::close(Ticket& ticket, Result result, std::vector<SavedBuffer> saved) {
-  const JobIndex index = ticket.job.index;
+void Backlog::close(ActiveJob& job, Result result, std::vector<SavedBuffer> saved) {
+  const JobIndex index = job.index;
   const bool ok = result.status == Status::ok;
   const auto hash = result.hashes.empty() ? std::nullopt : std::optional(result.hashes.front().hash);
-  if (!ticket.again) {
+  if (!job.rerun) {
     source_.set_outcome(index, ok ? JobOutcome::ok : JobOutcome::failed, hash);
-  } else if (!ticket.consumed.empty()) {
-    if (!ok) failed_again_.insert(index);
-    if (const auto first = source_.hash(index); ok && first && hash != first) changed_again_.insert(index);
+  } else if (!job.consumed.empty()) {
+    if (!ok) failed_on_rerun_.insert(index);
+    if (const auto first = source_.hash(index); ok && first && hash != first) changed_on_rerun_.insert(index);
   }
 
-  for (SharedBuffer* item : ticket.sources) {
-    if (item == nullptr) continue;
-    if (!item->value && changed_again_.contains(item->origin.job)) {
+  for (SharedBuffer* buffer : job.sources) {
+    if (buffer == nullptr) continue;
+    if (!buffer->value && changed_on_rerun_.contains(buffer->origin.job)) {
       result.warnings.push_back(fmt::format("it read an output of {} that was made again and came out different",
-                                            source_.id(item->origin.job)));
+                                            source_.id(buffer->origin.job)));
     }
-    release(*item);
+    release(*buffer);
   }
-  if (ticket.report) {
-    result.expect_status = ticket.work().expect_status;
-    result.benchmark = ticket.work().recipe.benchmark.has_value();
-    result.job = std::move(static_cast<JobIdentity&>(ticket.job));
-    result.attempts = ticket.attempts;
-    result.earlier = std::move(ticket.earlier);
+  if (job.report) {
+    result.expect_status = job.work->expect_status;
+    result.benchmark = job.work->recipe.benchmark.has_value();
+    result.job = std::move(static_cast<JobIdentity&>(job));
+    result.attempts = job.attempts;
+    result.earlier = std::move(job.earlier);
     actions_.record(std::move(result), std::move(saved));
   }
-  for (ModuleTable::Record* record : ticket.modules) modules_.release(*record);
-  tickets_.erase(index);
-  if (served_ && tickets_.empty()) ok_from_.clear();
+  for (ModuleTable::Record* record : job.modules) modules_.release(*record);
+  jobs_.erase(index);
+  if (served_ && jobs_.empty()) ok_from_.clear();
 
   if (waiters_.empty()) return;
   if (const auto waiting = waiters_.extract(index); !waiting.empty()) {
@@ -208,11 +208,13 @@ void Backlog::close(Ticket& ticket, Result result, std::vector<SavedBuffer> save
   }
 }
 
-void Backlog::release(SharedBuffer& item) { buffers_.release(item, !item.value && source_.awaited(item.origin)); }
+void Backlog::release(SharedBuffer& buffer) {
+  buffers_.release(buffer, !buffer.value && source_.awaited(buffer.origin));
+}
 
-bool Backlog::wanted(JobOutput output) const {
-  const SharedBuffer* item = buffers_.find(output);
-  return item != nullptr ? !item->available() : source_.awaited(output);
+bool Backlog::is_needed(JobOutput output) const {
+  const SharedBuffer* buffer = buffers_.find(output);
+  return buffer != nullptr ? !buffer->available() : source_.awaited(output);
 }
 
 }  // namespace bulkhead::scheduling

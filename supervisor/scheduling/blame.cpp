@@ -17,23 +17,23 @@ constexpr std::array kHardwareErrors{214, 220, 226};
 
 void Scheduler::worker_died(WorkerId id, Death death, Time now) {
   Worker* worker = pool_.find(id);
-  if (worker != nullptr && worker->state != Worker::State::leaving) lose(*worker, std::move(death), now);
+  if (worker != nullptr && worker->state != Worker::State::leaving) handle_death(*worker, std::move(death), now);
 }
 
 void Scheduler::end_worker(Lane& lane, DeathCause cause, std::string detail, Time now) {
   Death death{cause, {}, std::move(detail), now};
   death.output = actions_.take_output(lane.worker->id);
-  lose(*lane.worker, std::move(death), now);
+  handle_death(*lane.worker, std::move(death), now);
 }
 
 void Scheduler::device_failed(std::uint32_t device, const std::string& reason, Time now) {
   if (interrupted_) return;
   pool_.suspend(pool_.devices()[device], reason, now);
-  for (Worker* worker : pool_.workers_of(device)) lose(*worker, {DeathCause::device, {}, reason, now}, now);
-  buffers_.lose(device);
+  for (Worker* worker : pool_.workers_of(device)) handle_death(*worker, {DeathCause::device, {}, reason, now}, now);
+  buffers_.evict_all(device);
 }
 
-void Scheduler::lose(Worker& worker, Death death, Time now) {
+void Scheduler::handle_death(Worker& worker, Death death, Time now) {
   if (interrupted_) {
     pool_.retire(worker, now, now);
     return;
@@ -48,51 +48,51 @@ void Scheduler::lose(Worker& worker, Death death, Time now) {
     if (failed) pool_.failed_to_start(worker, death.detail, now);
     if (failed && device.probing) device_failed(worker.device, "it failed a probe: " + death.detail, now);
     // With no worker to download them, its outputs would keep other devices waiting.
-    if (failed && device.suspended) buffers_.lose(worker.device);
+    if (failed && device.suspended) buffers_.evict_all(worker.device);
     return;
   }
 
   Lane& lane = *worker.lane;
   if (death.progress) lane.watch.progress = *death.progress;
   const Place place = place_of(lane);
-  Ticket* head = lane.flight.empty() ? nullptr : lane.flight.front().ticket;
+  ActiveJob* head = lane.tasks.empty() ? nullptr : lane.tasks.front().job;
   std::optional<Result> verdict = head != nullptr ? blame(lane, death) : std::nullopt;
   if (head != nullptr && lane.watch.progress.started) ++head->attempts;
   if (lane.restart) end_restart(lane, lane.watch.progress.first_launch.value_or(now));
-  actions_.note(WorkerDied{pid, place.device, lane.number, head ? head->job.id : "", death.cause, death.detail});
+  actions_.note(WorkerDied{pid, place.device, lane.number, head ? head->id : "", death.cause, death.detail});
 
   // A job whose input kills its maker every time must not be repeated for ever.
-  Ticket* charged = head == nullptr && !lane.flight.empty() ? lane.staged : head;
-  std::vector<Ticket*> behind;
-  while (!lane.flight.empty()) behind.push_back(dispatcher_.land(lane, {}).ticket);
+  ActiveJob* charged = head == nullptr && !lane.tasks.empty() ? lane.staged : head;
+  std::vector<ActiveJob*> behind;
+  while (!lane.tasks.empty()) behind.push_back(dispatcher_.pop_task(lane, {}).job);
   if (lane.staged != nullptr) behind.push_back(&dispatcher_.unstage(lane));
-  std::erase_if(behind, [&](const Ticket* ticket) { return ticket == nullptr || ticket == charged; });
+  std::erase_if(behind, [&](const ActiveJob* job) { return job == nullptr || job == charged; });
 
   const bool last = pool_.is_last_ready(worker);
   pool_.retire(
       worker, now,
-      death.cause != DeathCause::fault ? now : now + (last ? WorkerPool::kLongestLinger : WorkerPool::kHandover));
+      death.cause != DeathCause::fault ? now : now + (last ? WorkerPool::kLongestDelayedKill : WorkerPool::kHandover));
   lane.restart = {pid, death.when, lane.worker != nullptr, static_cast<std::uint32_t>(behind.size())};
 
-  for (Ticket* ticket : behind) {
+  for (ActiveJob* job : behind) {
     // Host code that crashed may have been working on any of them.
-    ticket->suspect |= !verdict && death.cause == DeathCause::crash;
-    backlog_.put_back(*ticket);
+    job->suspect |= !verdict && death.cause == DeathCause::crash;
+    backlog_.put_back(*job);
   }
   if (verdict) {
     const std::chrono::duration<double, std::milli> took(verdict->ms.value_or(0));
-    backlog_.ready().charge(head->job.owner, std::chrono::duration_cast<Duration>(took));
+    backlog_.ready().charge(head->owner, std::chrono::duration_cast<Duration>(took));
     verdict->place = place;
-    conclude(*head, std::move(*verdict));
+    finish_or_retry(*head, std::move(*verdict));
   } else if (charged != nullptr) {
     retry_lost_attempt(*charged, death, place);
   }
 }
 
 std::optional<Result> Scheduler::blame(const Lane& lane, Death& death) {
-  const Task& task = lane.flight.front();
+  const Task& task = lane.tasks.front();
   const TaskWatch& watch = lane.watch;
-  const Work& work = task.ticket->work();
+  const Work& work = *task.job->work;
   const bool hardware = std::ranges::count(kHardwareErrors, death.error.code.value_or(0)) > 0;
   if (death.cause == DeathCause::fault && (hardware || !watch.progress.started)) death.cause = DeathCause::device;
   // An overdue job that is cut short may have been about to report a fault, so only a repeat can tell.
@@ -113,7 +113,7 @@ std::optional<Result> Scheduler::blame(const Lane& lane, Death& death) {
     result =
         failure_of(Status::compile_error, {"COMPILE_TIMEOUT", "the driver made " + death.detail + " compiling PTX"});
   } else if (death.cause == DeathCause::device && pool_.devices()[lane.device].suspended && watch.progress.started &&
-             ++task.ticket->suspensions >= 2) {
+             ++task.job->suspensions >= 2) {
     result = failure_of(Status::fault,
                         {"DEVICE_SUSPENDED", "it was running at two suspensions of a device: " + death.detail});
   } else {
@@ -121,7 +121,7 @@ std::optional<Result> Scheduler::blame(const Lane& lane, Death& death) {
   }
 
   if (watch.progress.started && work.recipe.steps.size() > 1) result.error->step = watch.progress.step;
-  if (watch.progress.started && task.alone && work.recipe.repeat > 1) result.error->run = watch.progress.pulse;
+  if (watch.progress.started && task.alone && work.recipe.repeat > 1) result.error->run = watch.progress.run;
   if (const auto since = watch.progress.running_since) {
     result.ms = std::chrono::duration<double, std::milli>(std::max(death.when - *since, Duration{})).count();
   }
@@ -129,17 +129,17 @@ std::optional<Result> Scheduler::blame(const Lane& lane, Death& death) {
   return result;
 }
 
-void Scheduler::retry_lost_attempt(Ticket& ticket, const Death& death, const Place& place) {
-  ticket.suspect = true;
-  if (++ticket.losses <= kFreeRetries) {
-    actions_.note(JobRetried{ticket.job.id, Status::crash, true, ticket.attempts});
-    backlog_.put_back(ticket);
+void Scheduler::retry_lost_attempt(ActiveJob& job, const Death& death, const Place& place) {
+  job.suspect = true;
+  if (++job.lost_attempts <= kFreeRetries) {
+    actions_.note(JobRetried{job.id, Status::crash, true, job.attempts});
+    backlog_.put_back(job);
     return;
   }
   Result result = failure_of(Status::crash, {"WORKER_LOST", fmt::format("its worker was lost {} times; the last: {}",
-                                                                        ticket.losses, death.detail)});
+                                                                        job.lost_attempts, death.detail)});
   result.place = place;
-  conclude(ticket, std::move(result));
+  finish_or_retry(job, std::move(result));
 }
 
 }  // namespace bulkhead::scheduling

@@ -8,7 +8,7 @@
 namespace bulkhead::scheduling {
 namespace {
 
-constexpr std::size_t kCrowd = 32;
+constexpr std::size_t kManyOutputs = 32;
 
 support::Digest key_of(JobOutput output) { return {std::uint64_t{output.slot} << 32 | output.job, 0}; }
 
@@ -25,107 +25,107 @@ BufferStore::BufferStore(const std::vector<Budget>& budgets, Listener& listener)
 SharedBuffer& BufferStore::acquire(const BufferSource& source, const ipc::Slot& slot) {
   const auto* value = std::get_if<std::shared_ptr<const BufferValue>>(&source);
   const support::Digest key = value != nullptr ? (*value)->key : key_of(std::get<JobOutput>(source));
-  auto [place, fresh] = items_.try_emplace(key);
-  SharedBuffer& item = place->second;
+  auto [place, fresh] = buffers_.try_emplace(key);
+  SharedBuffer& buffer = place->second;
   if (fresh) {
-    item.id = ipc::BufferId{++last_id_};
-    item.key = key;
-    item.type = slot.type;
-    item.count = slot.count;
-    item.copies.resize(usage_.size());
+    buffer.id = ipc::BufferId{++last_id_};
+    buffer.key = key;
+    buffer.type = slot.type;
+    buffer.count = slot.count;
+    buffer.copies.resize(usage_.size());
     if (value != nullptr) {
-      item.value = *value;
+      buffer.value = *value;
     } else {
-      item.origin = std::get<JobOutput>(source);
+      buffer.origin = std::get<JobOutput>(source);
     }
   }
-  ++item.users;
-  return item;
+  ++buffer.users;
+  return buffer;
 }
 
-void BufferStore::release(SharedBuffer& item, bool awaited) {
-  if (--item.users > 0 || (awaited && item.available())) return;
-  for (std::uint32_t device = 0; device < usage_.size(); ++device) evict(item, device);
-  items_.erase(support::Digest(item.key));
+void BufferStore::release(SharedBuffer& buffer, bool awaited) {
+  if (--buffer.users > 0 || (awaited && buffer.available())) return;
+  for (std::uint32_t device = 0; device < usage_.size(); ++device) evict(buffer, device);
+  buffers_.erase(support::Digest(buffer.key));
 }
 
 const SharedBuffer* BufferStore::find(JobOutput output) const {
-  const auto found = items_.find(key_of(output));
-  return found != items_.end() ? &found->second : nullptr;
+  const auto found = buffers_.find(key_of(output));
+  return found != buffers_.end() ? &found->second : nullptr;
 }
 
 std::vector<SharedBuffer*> BufferStore::unused() {
   std::vector<SharedBuffer*> found;
-  for (auto& [key, item] : items_) {
-    if (item.users == 0) found.push_back(&item);
+  for (auto& [key, buffer] : buffers_) {
+    if (buffer.users == 0) found.push_back(&buffer);
   }
   return found;
 }
 
-void BufferStore::expect(SharedBuffer& item, std::uint32_t device) {
-  item.copies[device].coming = true;
-  usage_[device].used += footprint(item, device);
-  usage_[device].items.push_back(&item);
-  if (item.value) return;
+void BufferStore::begin_copy(SharedBuffer& buffer, std::uint32_t device) {
+  buffer.copies[device].in_progress = true;
+  usage_[device].used += footprint(buffer, device);
+  usage_[device].buffers.push_back(&buffer);
+  if (buffer.value) return;
   ++output_copies_;
-  output_bytes_ += footprint(item, device);
+  output_bytes_ += footprint(buffer, device);
 }
 
-void BufferStore::arrive(SharedBuffer& item, std::uint32_t device, std::optional<os::Descriptor> handle) {
-  Copy& copy = item.copies[device];
-  copy.coming = false;
+void BufferStore::end_copy(SharedBuffer& buffer, std::uint32_t device, std::optional<os::Descriptor> handle) {
+  Copy& copy = buffer.copies[device];
+  copy.in_progress = false;
   copy.last_use = ++uses_;
   copy.handle = std::move(handle);
-  if (!copy.handle) remove(item, device);
+  if (!copy.handle) remove(buffer, device);
 }
 
-void BufferStore::pin(SharedBuffer& item, std::uint32_t device) {
-  ++item.copies[device].pins;
-  item.copies[device].last_use = ++uses_;
+void BufferStore::pin(SharedBuffer& buffer, std::uint32_t device) {
+  ++buffer.copies[device].pins;
+  buffer.copies[device].last_use = ++uses_;
 }
 
-std::uint64_t BufferStore::footprint(const SharedBuffer& item, std::uint32_t device) const {
-  return ipc::place(item.bytes(), usage_[device].budget.granule).mapping_bytes;
+std::uint64_t BufferStore::footprint(const SharedBuffer& buffer, std::uint32_t device) const {
+  return ipc::place(buffer.bytes(), usage_[device].budget.granule).mapping_bytes;
 }
 
 bool BufferStore::fits(std::uint32_t device, std::uint64_t bytes, std::size_t copies) const {
   const DeviceUsage& usage = usage_[device];
-  return usage.used + bytes <= usage.budget.bytes && usage.items.size() + copies <= kMostCopies;
+  return usage.used + bytes <= usage.budget.bytes && usage.buffers.size() + copies <= kMostCopies;
 }
 
-SharedBuffer* BufferStore::victim(std::uint32_t device) const {
-  const auto cost = [&](const SharedBuffer* item) {
-    return std::tuple(!item->value && !item->on_host, item->copies[device].last_use);
+SharedBuffer* BufferStore::eviction_candidate(std::uint32_t device) const {
+  const auto cost = [&](const SharedBuffer* buffer) {
+    return std::tuple(!buffer->value && !buffer->on_host, buffer->copies[device].last_use);
   };
   SharedBuffer* best = nullptr;
-  for (SharedBuffer* item : usage_[device].items) {
-    const Copy& copy = item->copies[device];
-    if (copy.handle && copy.pins == 0 && (best == nullptr || cost(item) < cost(best))) best = item;
+  for (SharedBuffer* buffer : usage_[device].buffers) {
+    const Copy& copy = buffer->copies[device];
+    if (copy.handle && copy.pins == 0 && (best == nullptr || cost(buffer) < cost(best))) best = buffer;
   }
   return best;
 }
 
-void BufferStore::evict(SharedBuffer& item, std::uint32_t device) {
-  if (!item.copies[device].handle) return;
-  listener_.drop_buffer(item.id, device);
-  item.copies[device].handle.reset();
-  remove(item, device);
+void BufferStore::evict(SharedBuffer& buffer, std::uint32_t device) {
+  if (!buffer.copies[device].handle) return;
+  listener_.drop_buffer(buffer.id, device);
+  buffer.copies[device].handle.reset();
+  remove(buffer, device);
 }
 
-void BufferStore::lose(std::uint32_t device) {
-  for (SharedBuffer* item : std::vector(usage_[device].items)) evict(*item, device);
+void BufferStore::evict_all(std::uint32_t device) {
+  for (SharedBuffer* buffer : std::vector(usage_[device].buffers)) evict(*buffer, device);
 }
 
-bool BufferStore::crowded() const {
-  return output_copies_ >= kCrowd || output_bytes_ > usage_.front().budget.bytes / 2;
+bool BufferStore::too_many_outputs() const {
+  return output_copies_ >= kManyOutputs || output_bytes_ > usage_.front().budget.bytes / 2;
 }
 
-void BufferStore::remove(SharedBuffer& item, std::uint32_t device) {
-  usage_[device].used -= footprint(item, device);
-  std::erase(usage_[device].items, &item);
-  if (item.value) return;
+void BufferStore::remove(SharedBuffer& buffer, std::uint32_t device) {
+  usage_[device].used -= footprint(buffer, device);
+  std::erase(usage_[device].buffers, &buffer);
+  if (buffer.value) return;
   --output_copies_;
-  output_bytes_ -= footprint(item, device);
+  output_bytes_ -= footprint(buffer, device);
 }
 
 }  // namespace bulkhead::scheduling

@@ -17,7 +17,7 @@ namespace bulkhead::scheduling {
 /// A buffer on one device.
 struct Copy {
   std::optional<os::Descriptor> handle;  ///< Only once it is whole.
-  bool coming = false;                   ///< A worker is making it, and its memory is already counted.
+  bool in_progress = false;              ///< A worker is making it, and its memory is already counted.
   std::uint32_t pins = 0;                ///< Jobs that are about to use it or are using it.
   std::uint64_t last_use = 0;
 };
@@ -61,42 +61,42 @@ class BufferStore {
   /// The item for a slot's source, with one more user.
   SharedBuffer& acquire(const BufferSource& source, const ipc::Slot& slot);
   /// With `awaited`, a job that is yet to come needs it, so it stays without a user.
-  void release(SharedBuffer& item, bool awaited);
+  void release(SharedBuffer& buffer, bool awaited);
   [[nodiscard]] const SharedBuffer* find(JobOutput output) const;
   /// The outputs that stay only because they were awaited.
   std::vector<SharedBuffer*> unused();
 
-  void expect(SharedBuffer& item, std::uint32_t device);
+  void begin_copy(SharedBuffer& buffer, std::uint32_t device);
   /// Ends an `expect`: with the handle, or with nothing if the attempt was lost.
-  void arrive(SharedBuffer& item, std::uint32_t device, std::optional<os::Descriptor> handle);
-  void pin(SharedBuffer& item, std::uint32_t device);
-  static void unpin(SharedBuffer& item, std::uint32_t device) { --item.copies[device].pins; }
+  void end_copy(SharedBuffer& buffer, std::uint32_t device, std::optional<os::Descriptor> handle);
+  void pin(SharedBuffer& buffer, std::uint32_t device);
+  static void unpin(SharedBuffer& buffer, std::uint32_t device) { --buffer.copies[device].pins; }
 
   /// What `item` would count for.
-  [[nodiscard]] std::uint64_t footprint(const SharedBuffer& item, std::uint32_t device) const;
+  [[nodiscard]] std::uint64_t footprint(const SharedBuffer& buffer, std::uint32_t device) const;
   [[nodiscard]] bool fits(std::uint32_t device, std::uint64_t bytes, std::size_t copies) const;
   /// The idle copy to give up first: one that needs no download, and the longest unused.
-  [[nodiscard]] SharedBuffer* victim(std::uint32_t device) const;
-  void evict(SharedBuffer& item, std::uint32_t device);
+  [[nodiscard]] SharedBuffer* eviction_candidate(std::uint32_t device) const;
+  void evict(SharedBuffer& buffer, std::uint32_t device);
   /// The device's memory can no longer be trusted.
-  void lose(std::uint32_t device);
+  void evict_all(std::uint32_t device);
 
   /// So many outputs wait for their consumers that those should run before more producers do.
-  [[nodiscard]] bool crowded() const;
-  [[nodiscard]] std::size_t size() const { return items_.size(); }
+  [[nodiscard]] bool too_many_outputs() const;
+  [[nodiscard]] std::size_t size() const { return buffers_.size(); }
 
  private:
   struct DeviceUsage {
     Budget budget;
     std::uint64_t used = 0;
-    std::vector<SharedBuffer*> items;  ///< Whole or coming.
+    std::vector<SharedBuffer*> buffers;  ///< Whole or coming.
   };
 
-  void remove(SharedBuffer& item, std::uint32_t device);
+  void remove(SharedBuffer& buffer, std::uint32_t device);
 
   Listener& listener_;
   std::vector<DeviceUsage> usage_;
-  std::unordered_map<support::Digest, SharedBuffer> items_;
+  std::unordered_map<support::Digest, SharedBuffer> buffers_;
   std::uint64_t last_id_ = 0;
   std::uint64_t uses_ = 0;
   std::size_t output_copies_ = 0;

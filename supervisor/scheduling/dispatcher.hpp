@@ -25,29 +25,29 @@ class Dispatcher {
 
   /// Takes the oldest task off its lane, and settles the buffers that it was making with `made`, which is empty if
   /// it failed. The caller decides what becomes of its job.
-  Task land(Lane& lane, std::span<os::Descriptor> made);
+  Task pop_task(Lane& lane, std::span<os::Descriptor> handles);
   /// Takes the staged job off its lane, likewise.
-  Ticket& unstage(Lane& lane);
-  void learn(const Ticket& ticket, Duration took);
+  ActiveJob& unstage(Lane& lane);
+  void update_estimate(const ActiveJob& job, Duration took);
 
  private:
-  bool feed(Lane& lane, Time now);
+  bool fill_lane(Lane& lane, Time now);
   /// False if the job has left the lane already.
-  bool stage(Lane& lane, Ticket& ticket);
-  bool advance(Lane& lane);
-  bool quiet(const Device& device) const;
+  bool stage(Lane& lane, ActiveJob& job);
+  bool try_send(Lane& lane);
+  bool is_idle(const Device& device) const;
   void clear_device_for_retry(Lane& lane);
 
   bool gather_inputs(Lane& lane);
-  void fetch(Lane& lane, SharedBuffer& item);
+  void fetch(Lane& lane, SharedBuffer& buffer);
   bool make_room(Lane& lane, std::uint64_t bytes, std::size_t copies);
   /// Evicts it, or begins the download that must come first and returns false.
-  bool give_up(SharedBuffer& item, std::uint32_t device);
-  void download(SharedBuffer& item, std::uint32_t device);
+  bool evict_or_download(SharedBuffer& buffer, std::uint32_t device);
+  void download(SharedBuffer& buffer, std::uint32_t device);
 
   void send(Lane& lane);
-  Order order_for(const Ticket& ticket, std::uint32_t device);
-  [[nodiscard]] Duration estimate(const Ticket& ticket) const;
+  Order order_for(const ActiveJob& job, std::uint32_t device);
+  [[nodiscard]] Duration estimate(const ActiveJob& job) const;
 
   bool hash_outputs_;
   bool served_;

@@ -9,12 +9,13 @@ FairShareQueue::Share& FairShareQueue::share_of(Owner owner) {
   return found != shares_.end() ? *found : shares_.emplace_front(Share{owner, ReadyQueue(lanes_)});
 }
 
-Ticket* FairShareQueue::take(std::uint32_t lane, std::span<const std::uint32_t> orphans, bool pinned_only, Time now) {
+ActiveJob* FairShareQueue::take(std::uint32_t lane, std::span<const std::uint32_t> stranded_lanes, bool pinned_only,
+                                Time now) {
   for (Share& share : shares_) {
-    Ticket* ticket = share.queue.take(lane, orphans, pinned_only, now);
-    if (ticket == nullptr) continue;
-    level_ = share.used = std::max(share.used, level_);
-    return ticket;
+    ActiveJob* job = share.queue.take(lane, stranded_lanes, pinned_only, now);
+    if (job == nullptr) continue;
+    usage_floor_ = share.used = std::max(share.used, usage_floor_);
+    return job;
   }
   return nullptr;
 }

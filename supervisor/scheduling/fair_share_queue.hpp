@@ -12,14 +12,14 @@ class FairShareQueue {
  public:
   explicit FairShareQueue(std::size_t lanes) : lanes_(lanes) {}
 
-  ReadyQueue& of(const Ticket& ticket) { return share_of(ticket.job.owner).queue; }
+  ReadyQueue& of(const ActiveJob& job) { return share_of(job.owner).queue; }
   /// As ReadyQueue's.
-  Ticket* take(std::uint32_t lane, std::span<const std::uint32_t> orphans, bool pinned_only, Time now);
+  ActiveJob* take(std::uint32_t lane, std::span<const std::uint32_t> stranded_lanes, bool pinned_only, Time now);
   void charge(Owner owner, Duration time);
   /// Unless it has jobs in its queue.
   void forget(Owner owner);
 
-  [[nodiscard]] bool contested() const { return shares_.size() > 1; }
+  [[nodiscard]] bool has_several_owners() const { return shares_.size() > 1; }
   [[nodiscard]] bool compiling() const;
   [[nodiscard]] std::optional<Time> deadline(Time now) const;
 
@@ -34,7 +34,7 @@ class FairShareQueue {
 
   std::size_t lanes_;
   std::list<Share> shares_;  ///< The least used first.
-  Duration level_{};  ///< What the last owner to be served had used. One that was idle saves up nothing below it.
+  Duration usage_floor_{};  ///< What the last owner to be served had used. One that was idle saves up nothing below it.
 };
 
 }  // namespace bulkhead::scheduling

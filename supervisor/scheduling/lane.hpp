@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "supervisor/scheduling/ticket.hpp"
+#include "supervisor/scheduling/active_job.hpp"
 
 namespace bulkhead::scheduling {
 
@@ -28,8 +28,8 @@ struct Task {
   enum class Kind : std::uint8_t { job, build, download, trim };
 
   Kind kind = Kind::job;
-  Ticket* ticket = nullptr;         ///< For a job.
-  SharedBuffer* item = nullptr;     ///< For a build or a download.
+  ActiveJob* job = nullptr;         ///< For a job.
+  SharedBuffer* buffer = nullptr;   ///< For a build or a download.
   std::vector<SharedBuffer*> kept;  ///< The outputs that a job is to hand over.
   Duration estimate{};
   bool alone = false;
@@ -39,7 +39,7 @@ struct Task {
 /// What is known of a lane's oldest task.
 struct TaskWatch {
   Progress progress;
-  std::optional<Time> quiet_since;
+  std::optional<Time> stalled_since;
   std::optional<JobError> overdue;  ///< Why it is a timeout, recorded before anything is killed.
   Time kill_at;
 };
@@ -56,9 +56,9 @@ struct Lane {
   std::uint32_t number = 0;
   std::uint32_t device = 0;
   Worker* worker = nullptr;
-  std::deque<Task> flight;   ///< Sent to the worker, oldest first.
-  Ticket* staged = nullptr;  ///< Next to be sent, once its inputs are on the device.
-  Duration load{};           ///< The estimates of the flight.
+  std::deque<Task> tasks;       ///< Sent to the worker, oldest first.
+  ActiveJob* staged = nullptr;  ///< Next to be sent, once its inputs are on the device.
+  Duration load{};              ///< The estimates of the flight.
   TaskWatch watch;
   std::optional<Restart> restart;
 };
@@ -73,8 +73,8 @@ struct Device {
   std::string last_failure;
   Time next_start;
   bool suspended = false;
-  bool probing = false;   ///< A fresh worker is to show that it still works.
-  Lane* claim = nullptr;  ///< The lane whose job has the device to itself, or waits to.
+  bool probing = false;            ///< A fresh worker is to show that it still works.
+  Lane* exclusive_lane = nullptr;  ///< The lane whose job has the device to itself, or waits to.
 };
 
 }  // namespace bulkhead::scheduling

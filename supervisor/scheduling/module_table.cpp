@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "supervisor/scheduling/ticket.hpp"
+#include "supervisor/scheduling/active_job.hpp"
 
 namespace bulkhead::scheduling {
 
@@ -27,7 +27,7 @@ ModuleTable::Record& ModuleTable::request(const std::shared_ptr<const Module>& m
   ++record.users;
   if (!record.by_target.empty()) return record;
   record.key = key;
-  record.unanswered = targets_.size();
+  record.compiling = targets_.size();
   for (const std::uint32_t target : targets_) {
     const ipc::ModuleId id{++last_id_};
     compiling_[id] = {&record, record.by_target.size()};
@@ -38,32 +38,32 @@ ModuleTable::Record& ModuleTable::request(const std::shared_ptr<const Module>& m
 }
 
 void ModuleTable::release(Record& record) {
-  if (--record.users > 0 || record.unanswered == 0 || !served_) return;
+  if (--record.users > 0 || record.compiling == 0 || !served_) return;
   for (const Compiled& compiled : record.by_target) compiling_.erase(compiled.id);
-  record.unanswered = 0;
+  record.compiling = 0;
   forget(record);
   records_.erase(Key(record.key));
 }
 
-std::vector<Ticket*> ModuleTable::take_withdrawn() {
-  std::vector<Ticket*> taken;
+std::vector<ActiveJob*> ModuleTable::take_withdrawn() {
+  std::vector<ActiveJob*> taken;
   for (const auto& [id, place] : compiling_) {
-    std::erase_if(place.first->waiters, [&](Ticket* ticket) {
-      if (ticket->withdrawn) taken.push_back(ticket);
-      return ticket->withdrawn;
+    std::erase_if(place.first->waiters, [&](ActiveJob* job) {
+      if (job->withdrawn) taken.push_back(job);
+      return job->withdrawn;
     });
   }
   return taken;
 }
 
 bool ModuleTable::forget(const Record& record) {
-  if (record.users > 0 || record.unanswered > 0) return false;
+  if (record.users > 0 || record.compiling > 0) return false;
   for (const Compiled& compiled : record.by_target) actions_.forget_module(compiled.id);
   return true;
 }
 
-std::vector<Ticket*> ModuleTable::answer(ipc::ModuleId id,
-                                         std::variant<ipc::ModuleImage, ipc::CompileFailure> outcome) {
+std::vector<ActiveJob*> ModuleTable::answer(ipc::ModuleId id,
+                                            std::variant<ipc::ModuleImage, ipc::CompileFailure> outcome) {
   const auto waiting = compiling_.extract(id);
   if (waiting.empty()) return {};
   const auto [record, target] = waiting.mapped();
@@ -71,7 +71,7 @@ std::vector<Ticket*> ModuleTable::answer(ipc::ModuleId id,
   compiled.outcome = std::move(outcome);
   const auto* image = std::get_if<ipc::ModuleImage>(&compiled.outcome);
   compiled.trusted = image != nullptr && !image->precompiled;
-  return --record->unanswered == 0 ? std::exchange(record->waiters, {}) : std::vector<Ticket*>{};
+  return --record->compiling == 0 ? std::exchange(record->waiters, {}) : std::vector<ActiveJob*>{};
 }
 
 }  // namespace bulkhead::scheduling

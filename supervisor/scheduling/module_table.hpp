@@ -10,7 +10,7 @@
 
 namespace bulkhead::scheduling {
 
-struct Ticket;
+struct ActiveJob;
 
 class ModuleTable {
  public:
@@ -20,8 +20,8 @@ class ModuleTable {
   struct Record {
     Key key;
     std::vector<Compiled> by_target;
-    std::size_t unanswered = 0;
-    std::vector<Ticket*> waiters;
+    std::size_t compiling = 0;
+    std::vector<ActiveJob*> waiters;
     std::size_t users = 0;  ///< Admitted jobs.
   };
 
@@ -35,9 +35,9 @@ class ModuleTable {
   /// In a server, a compile that has no user left is given up.
   void release(Record& record);
   /// Returns the withdrawn jobs that were waiting for a compile, and no longer do.
-  std::vector<Ticket*> take_withdrawn();
+  std::vector<ActiveJob*> take_withdrawn();
   /// Returns the jobs that no longer wait for it.
-  std::vector<Ticket*> answer(ipc::ModuleId id, std::variant<ipc::ModuleImage, ipc::CompileFailure> outcome);
+  std::vector<ActiveJob*> answer(ipc::ModuleId id, std::variant<ipc::ModuleImage, ipc::CompileFailure> outcome);
 
   Compiled& for_device(Record& record, std::uint32_t device) const { return record.by_target[target_of_[device]]; }
 

@@ -98,8 +98,8 @@ class Actions : public BufferStore::Listener {
   virtual void forget_module(ipc::ModuleId id) = 0;
 
   virtual void run_job(WorkerId worker, const Order& order) = 0;
-  virtual void build_buffer(WorkerId worker, const SharedBuffer& item) = 0;
-  virtual void download_buffer(WorkerId worker, const SharedBuffer& item) = 0;
+  virtual void build_buffer(WorkerId worker, const SharedBuffer& buffer) = 0;
+  virtual void download_buffer(WorkerId worker, const SharedBuffer& buffer) = 0;
   virtual void trim(WorkerId worker) = 0;
   /// Has a spare map the order's inputs and load its trusted modules. No task.
   virtual void warm(WorkerId worker, const Order& order) = 0;
@@ -126,7 +126,7 @@ struct Progress {
   bool started = false;               ///< It is a job, and has been on the device.
   std::optional<Time> running_since;  ///< Of the present run.
   bool heartbeat_lost = false;
-  std::uint32_t pulse = 0;  ///< Changes while a task that is not running still gets on.
+  std::uint32_t run = 0;  ///< Changes while a task that is not running still gets on.
   std::uint32_t step = 0;
   std::optional<Time> first_launch;  ///< Of the worker's life.
 };

@@ -7,44 +7,45 @@ namespace {
 
 /// Compiles that began together end close together. Waiting this long for the earlier one keeps jobs in config order
 /// in the usual case, while a runaway compile cannot idle the lanes.
-constexpr std::chrono::milliseconds kPatience{500};
+constexpr std::chrono::milliseconds kCompileWait{500};
 
 }  // namespace
 
-void ReadyQueue::reserve_place(Ticket& ticket) {
-  if (ticket.lane) pinned_[*ticket.lane][ticket.job.index] = &ticket;
+void ReadyQueue::reserve_place(ActiveJob& job) {
+  if (job.lane) pinned_[*job.lane][job.index] = &job;
 }
 
-void ReadyQueue::give_up_place(const Ticket& ticket) {
-  if (ticket.lane) pinned_[*ticket.lane].erase(ticket.job.index);
+void ReadyQueue::release_place(const ActiveJob& job) {
+  if (job.lane) pinned_[*job.lane].erase(job.index);
 }
 
-void ReadyQueue::set_compiling(const Ticket& ticket, bool compiling) {
+void ReadyQueue::set_compiling(const ActiveJob& job, bool compiling) {
   if (compiling) {
-    compiling_.insert(ticket.job.index);
-  } else if (compiling_.erase(ticket.job.index) > 0 && compiling_.empty()) {
+    compiling_.insert(job.index);
+  } else if (compiling_.erase(job.index) > 0 && compiling_.empty()) {
     held_until_.reset();
   }
 }
 
-void ReadyQueue::push(Ticket& ticket) {
-  ticket.ready = true;
-  if (!ticket.lane) unpinned_.push(&ticket);
+void ReadyQueue::push(ActiveJob& job) {
+  job.ready = true;
+  if (!job.lane) unpinned_.push(&job);
 }
 
-Ticket* ReadyQueue::take(std::uint32_t lane, std::span<const std::uint32_t> orphans, bool pinned_only, Time now) {
-  Ticket* best = unpinned_.empty() || pinned_only || held(*unpinned_.top(), now) ? nullptr : unpinned_.top();
+ActiveJob* ReadyQueue::take(std::uint32_t lane, std::span<const std::uint32_t> stranded_lanes, bool pinned_only,
+                            Time now) {
+  ActiveJob* best = unpinned_.empty() || pinned_only || held(*unpinned_.top(), now) ? nullptr : unpinned_.top();
   const auto consider = [&](std::uint32_t line) {
     if (pinned_[line].empty()) return;
-    Ticket* first = pinned_[line].begin()->second;
+    ActiveJob* first = pinned_[line].begin()->second;
     if (first->ready && (best == nullptr || Later()(best, first))) best = first;
   };
   consider(lane);
-  for (const std::uint32_t orphan : orphans) consider(orphan);
+  for (const std::uint32_t stranded : stranded_lanes) consider(stranded);
   if (best == nullptr) return nullptr;
 
   best->ready = false;
-  give_up_place(*best);
+  release_place(*best);
   if (!best->lane) unpinned_.pop();
   return best;
 }
@@ -54,9 +55,9 @@ bool ReadyQueue::empty() const {
          std::ranges::all_of(pinned_, [](const auto& line) { return line.empty(); });
 }
 
-bool ReadyQueue::held(const Ticket& ticket, Time now) {
-  if (compiling_.empty() || ticket.urgent || ticket.job.index < *compiling_.begin()) return false;
-  if (!held_until_) held_until_ = now + kPatience;
+bool ReadyQueue::held(const ActiveJob& job, Time now) {
+  if (compiling_.empty() || job.urgent || job.index < *compiling_.begin()) return false;
+  if (!held_until_) held_until_ = now + kCompileWait;
   return now < *held_until_;
 }
 

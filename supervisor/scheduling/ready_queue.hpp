@@ -7,7 +7,7 @@
 #include <set>
 #include <vector>
 
-#include "supervisor/scheduling/ticket.hpp"
+#include "supervisor/scheduling/active_job.hpp"
 
 namespace bulkhead::scheduling {
 
@@ -16,14 +16,14 @@ class ReadyQueue {
   explicit ReadyQueue(std::size_t lanes) : pinned_(lanes) {}
 
   /// A pinned job keeps its place in its lane's line while it waits for other things.
-  void reserve_place(Ticket& ticket);
-  void give_up_place(const Ticket& ticket);
-  void set_compiling(const Ticket& ticket, bool compiling);
-  void push(Ticket& ticket);
+  void reserve_place(ActiveJob& job);
+  void release_place(const ActiveJob& job);
+  void set_compiling(const ActiveJob& job, bool compiling);
+  void push(ActiveJob& job);
 
   /// With `orphans`, lanes that have no worker to hope for, whose pinned jobs any lane may take. With `pinned_only`,
   /// the lane has enough of the jobs that another could run.
-  Ticket* take(std::uint32_t lane, std::span<const std::uint32_t> orphans, bool pinned_only, Time now);
+  ActiveJob* take(std::uint32_t lane, std::span<const std::uint32_t> stranded_lanes, bool pinned_only, Time now);
 
   [[nodiscard]] bool empty() const;
   [[nodiscard]] bool compiling() const { return !compiling_.empty(); }
@@ -32,15 +32,15 @@ class ReadyQueue {
 
  private:
   struct Later {
-    bool operator()(const Ticket* a, const Ticket* b) const {
-      return a->urgent != b->urgent ? b->urgent : a->job.index > b->job.index;
+    bool operator()(const ActiveJob* a, const ActiveJob* b) const {
+      return a->urgent != b->urgent ? b->urgent : a->index > b->index;
     }
   };
 
-  bool held(const Ticket& ticket, Time now);
+  bool held(const ActiveJob& job, Time now);
 
-  std::priority_queue<Ticket*, std::vector<Ticket*>, Later> unpinned_;
-  std::vector<std::map<JobIndex, Ticket*>> pinned_;
+  std::priority_queue<ActiveJob*, std::vector<ActiveJob*>, Later> unpinned_;
+  std::vector<std::map<JobIndex, ActiveJob*>> pinned_;
   std::set<JobIndex> compiling_;
   std::optional<Time> held_until_;
 };

@@ -28,8 +28,8 @@ std::vector<Budget> budgets_of(const Layout& layout) {
 
 /// The driver compiles PTX as it loads it, so that counts against `compile_timeout`.
 Duration stall_limit(const Task& task, const Progress& progress) {
-  if (task.ticket == nullptr || progress.started) return kLongestStall;
-  for (const auto& module : task.ticket->work().modules) {
+  if (task.job == nullptr || progress.started) return kLongestStall;
+  for (const auto& module : task.job->work->modules) {
     if (is_compiled_by_driver(*module)) return module->compile_timeout;
   }
   return kLongestStall;
@@ -46,7 +46,7 @@ Scheduler::Scheduler(const Layout& layout, JobSource& source, Actions& actions)
 
 Lane* Scheduler::lane_of(WorkerId id) {
   const Worker* worker = pool_.find(id);
-  return worker != nullptr && worker->lane != nullptr && !worker->lane->flight.empty() ? worker->lane : nullptr;
+  return worker != nullptr && worker->lane != nullptr && !worker->lane->tasks.empty() ? worker->lane : nullptr;
 }
 
 Place Scheduler::place_of(const Lane& lane) const {
@@ -67,28 +67,28 @@ void Scheduler::task_done(WorkerId id, Completion completion, Time now) {
     pool_.retire(*lane->worker, now, now);
     return;
   }
-  const Task& task = lane->flight.front();
+  const Task& task = lane->tasks.front();
   if (task.kind == Task::Kind::job) {
     job_done(*lane, std::move(completion), now);
     return;
   }
-  if (task.item != nullptr && completion.report.refusal) {
+  if (task.buffer != nullptr && completion.report.refusal) {
     // The task's own use keeps the item alive until it lands.
-    input_refused(*lane, *task.item, *completion.report.refusal);
+    input_refused(*lane, *task.buffer, *completion.report.refusal);
   }
-  dispatcher_.land(*lane, completion.descriptors);
+  dispatcher_.pop_task(*lane, completion.descriptors);
 }
 
 void Scheduler::job_done(Lane& lane, Completion completion, Time now) {
-  Ticket& ticket = *lane.flight.front().ticket;
-  const Work& work = ticket.work();
+  ActiveJob& job = *lane.tasks.front().job;
+  const Work& work = *job.work;
   const ipc::TaskReport& report = completion.report;
   if (lane.restart) end_restart(lane, completion.first_launch.value_or(now));
   if (lane.watch.overdue && !work.stop) {
     end_worker(lane, DeathCause::timeout, "", now);
     return;
   }
-  if (!report.refusal || report.runs > 0) ++ticket.attempts;
+  if (!report.refusal || report.runs > 0) ++job.attempts;
 
   const bool overdue = lane.watch.overdue.has_value();
   Result result = verdict_of(work.recipe, completion);
@@ -108,30 +108,30 @@ void Scheduler::job_done(Lane& lane, Completion completion, Time now) {
     saved.push_back({*save, std::move(descriptors[i]), bytes_of(work.recipe.slots[save->slot])});
   }
   const bool ok = result.status == Status::ok;
-  const Task task = dispatcher_.land(lane, ok ? descriptors.subspan(report.saved.size()) : descriptors.first(0));
+  const Task task = dispatcher_.pop_task(lane, ok ? descriptors.subspan(report.saved.size()) : descriptors.first(0));
   if (task.hashed && !report.refusal && !overdue) result.hashes.push_back({"outputs", completion.finding.hash});
 
   if (report.refusal && report.refusal->kind == ipc::Refusal::Kind::out_of_memory &&
-      ticket.oom_retry == Ticket::OomRetry::no) {
-    ticket.oom_retry = Ticket::OomRetry::wanted;
-    backlog_.put_back(ticket);
+      job.oom_retry == ActiveJob::OomRetry::no) {
+    job.oom_retry = ActiveJob::OomRetry::wanted;
+    backlog_.put_back(job);
     return;
   }
   if (!report.refusal) {
-    dispatcher_.learn(ticket,
-                      std::chrono::duration_cast<Duration>(std::chrono::duration<double, std::milli>(completion.ms)));
-    for (std::size_t i = 0; i < ticket.modules.size(); ++i) backlog_.module(ticket, i, lane.device).trusted = true;
+    dispatcher_.update_estimate(
+        job, std::chrono::duration_cast<Duration>(std::chrono::duration<double, std::milli>(completion.ms)));
+    for (std::size_t i = 0; i < job.modules.size(); ++i) backlog_.module(job, i, lane.device).trusted = true;
   }
-  conclude(ticket, std::move(result), std::move(saved));
+  finish_or_retry(job, std::move(result), std::move(saved));
 }
 
 /// A buffer could not be built or downloaded. That is the error of a job that waits for it, or, where it was only
 /// being moved out of the way, of the job that wanted the room.
-void Scheduler::input_refused(Lane& lane, const SharedBuffer& item, const ipc::Refusal& refusal) {
-  const bool download = lane.flight.front().kind == Task::Kind::download;
+void Scheduler::input_refused(Lane& lane, const SharedBuffer& buffer, const ipc::Refusal& refusal) {
+  const bool download = lane.tasks.front().kind == Task::Kind::download;
   const auto needs_it = [&](const Lane& other) {
-    const bool waits = download ? !item.copies[other.device].handle : other.device == lane.device;
-    return waits && other.staged && std::ranges::count(other.staged->sources, &item) > 0;
+    const bool waits = download ? !buffer.copies[other.device].handle : other.device == lane.device;
+    return waits && other.staged && std::ranges::count(other.staged->sources, &buffer) > 0;
   };
   const auto wants_room = [&](const Lane& other) { return other.staged != nullptr && other.device == lane.device; };
   const std::span<Lane> lanes = pool_.lanes();
@@ -139,34 +139,34 @@ void Scheduler::input_refused(Lane& lane, const SharedBuffer& item, const ipc::R
   if (waiting == lanes.end() && download) waiting = std::ranges::find_if(lanes, wants_room);
   if (waiting == lanes.end()) return;
 
-  Ticket& ticket = dispatcher_.unstage(*waiting);
+  ActiveJob& job = dispatcher_.unstage(*waiting);
   // A download may be part of clearing the device. A build that ends before the clearing has not had its benefit.
   const bool last_try =
-      download ? ticket.oom_retry != Ticket::OomRetry::no : ticket.oom_retry == Ticket::OomRetry::done;
+      download ? job.oom_retry != ActiveJob::OomRetry::no : job.oom_retry == ActiveJob::OomRetry::done;
   if (refusal.kind == ipc::Refusal::Kind::out_of_memory && !last_try) {
-    ticket.oom_retry = Ticket::OomRetry::wanted;
-    backlog_.put_back(ticket);
+    job.oom_retry = ActiveJob::OomRetry::wanted;
+    backlog_.put_back(job);
     return;
   }
   Result result = verdict_of(refusal);
-  if (const auto slot = std::ranges::find(ticket.sources, &item); slot != ticket.sources.end()) {
-    result.error->buffer = ticket.work().recipe.slots[slot - ticket.sources.begin()].name;
+  if (const auto slot = std::ranges::find(job.sources, &buffer); slot != job.sources.end()) {
+    result.error->buffer = job.work->recipe.slots[slot - job.sources.begin()].name;
     result.error->message =
-        fmt::format("buffer {} ({}): {}", result.error->buffer, support::size_text(item.bytes()), refusal.message);
+        fmt::format("buffer {} ({}): {}", result.error->buffer, support::size_text(buffer.bytes()), refusal.message);
   }
-  backlog_.finish(ticket, std::move(result));
+  backlog_.finish(job, std::move(result));
 }
 
-void Scheduler::conclude(Ticket& ticket, Result result, std::vector<SavedBuffer> saved) {
+void Scheduler::finish_or_retry(ActiveJob& job, Result result, std::vector<SavedBuffer> saved) {
   const Status status = result.status;
   const bool retriable = status == Status::fault || status == Status::crash || status == Status::timeout;
-  if (!retriable || ticket.earlier.size() >= ticket.work().retries) {
-    backlog_.finish(ticket, std::move(result), std::move(saved));
+  if (!retriable || job.earlier.size() >= job.work->retries) {
+    backlog_.finish(job, std::move(result), std::move(saved));
     return;
   }
-  ticket.earlier.push_back(status);
-  actions_.note(JobRetried{ticket.job.id, status, false, ticket.attempts});
-  backlog_.put_back(ticket);
+  job.earlier.push_back(status);
+  actions_.note(JobRetried{job.id, status, false, job.attempts});
+  backlog_.put_back(job);
 }
 
 void Scheduler::task_progress(WorkerId id, const Progress& progress, Time now) {
@@ -174,15 +174,15 @@ void Scheduler::task_progress(WorkerId id, const Progress& progress, Time now) {
   if (lane == nullptr) return;
   if (lane->restart && progress.first_launch) end_restart(*lane, *progress.first_launch);
   TaskWatch& watch = lane->watch;
-  if (!watch.quiet_since || progress.running_since || progress.pulse != watch.progress.pulse) watch.quiet_since = now;
+  if (!watch.stalled_since || progress.running_since || progress.run != watch.progress.run) watch.stalled_since = now;
   watch.progress = progress;
 
-  const Task& task = lane->flight.front();
-  if (!watch.overdue && progress.running_since && task.ticket != nullptr) {
-    const Work& work = task.ticket->work();
+  const Task& task = lane->tasks.front();
+  if (!watch.overdue && progress.running_since && task.job != nullptr) {
+    const Work& work = *task.job->work;
     if (now - *progress.running_since > work.timeout) {
       declare_overdue(*lane, {"TIMEOUT", "still running after " + support::duration_text(work.timeout)}, now);
-    } else if (task.ticket->withdrawn && now - *progress.running_since > kWithdrawnTimeout) {
+    } else if (task.job->withdrawn && now - *progress.running_since > kWithdrawnTimeout) {
       declare_overdue(*lane, {"CLIENT_LEFT", "still running after its client had left"}, now);
     } else if (progress.heartbeat_lost && work.heartbeat) {
       declare_overdue(*lane, {"HEARTBEAT_LOST", "no heartbeat for " + support::duration_text(work.heartbeat->within)},
@@ -191,13 +191,13 @@ void Scheduler::task_progress(WorkerId id, const Progress& progress, Time now) {
   }
   if (watch.overdue) {
     if (now >= watch.kill_at) end_worker(*lane, DeathCause::timeout, "", now);
-  } else if (const Duration limit = stall_limit(task, progress); now - *watch.quiet_since > limit) {
+  } else if (const Duration limit = stall_limit(task, progress); now - *watch.stalled_since > limit) {
     end_worker(*lane, DeathCause::stalled, "no progress for " + support::duration_text(limit), now);
   }
 }
 
 void Scheduler::declare_overdue(Lane& lane, JobError error, Time now) {
-  const Work& work = lane.flight.front().ticket->work();
+  const Work& work = *lane.tasks.front().job->work;
   lane.watch.overdue = std::move(error);
   lane.watch.kill_at =
       now + std::max(pool_.device_of(lane).spec.fault_delay, work.stop ? work.stop->grace : Duration{});
@@ -221,9 +221,9 @@ void Scheduler::interrupt(Time now) {
   for (std::uint32_t device = 0; device < pool_.devices().size(); ++device) {
     for (Worker* worker : pool_.workers_of(device)) {
       Lane* lane = lane_of(worker->id);
-      const Ticket* running =
-          lane != nullptr && lane->watch.progress.running_since ? lane->flight.front().ticket : nullptr;
-      if (running != nullptr && running->work().stop) {
+      const ActiveJob* running =
+          lane != nullptr && lane->watch.progress.running_since ? lane->tasks.front().job : nullptr;
+      if (running != nullptr && running->work->stop) {
         declare_overdue(*lane, {}, now);
       } else {
         pool_.retire(*worker, now, now);
@@ -234,21 +234,21 @@ void Scheduler::interrupt(Time now) {
 
 std::optional<Time> Scheduler::advance(Time now, bool paused) {
   const std::span<Lane> lanes = pool_.lanes();
-  const auto is_busy = [](const Lane& lane) { return lane.worker != nullptr && !lane.flight.empty(); };
-  const auto is_hungry = [](const Lane& lane) { return lane.worker != nullptr && lane.flight.empty() && !lane.staged; };
+  const auto is_busy = [](const Lane& lane) { return lane.worker != nullptr && !lane.tasks.empty(); };
+  const auto is_idle = [](const Lane& lane) { return lane.worker != nullptr && lane.tasks.empty() && !lane.staged; };
 
   // Before dispatching, so that a spare can start between two benchmarks.
   for (Worker* slow : pool_.maintain(now, !done() && !interrupted_)) {
-    lose(*slow, {DeathCause::failed_start, {}, "it took too long to start", now}, now);
+    handle_death(*slow, {DeathCause::failed_start, {}, "it took too long to start", now}, now);
   }
   bool admitted = false;
   if (!interrupted_ && !paused) {
     dispatcher_.dispatch(now);
-    admitted = backlog_.refill(std::ranges::any_of(lanes, is_hungry));
+    admitted = backlog_.refill(std::ranges::any_of(lanes, is_idle));
     if (admitted) dispatcher_.dispatch(now);
   }
   for (Lane& lane : lanes) {
-    if (lane.restart && lane.worker != nullptr && lane.flight.empty()) end_restart(lane, now);
+    if (lane.restart && lane.worker != nullptr && lane.tasks.empty()) end_restart(lane, now);
   }
 
   if (admitted) return now;

@@ -41,7 +41,7 @@ class Scheduler {
   void inject(Admission admission) { backlog_.inject(std::move(admission)); }
   /// Keeps a buffer, once it has been made, until `release`.
   SharedBuffer& hold(const BufferSource& source, const ipc::Slot& slot) { return buffers_.acquire(source, slot); }
-  void release(SharedBuffer& item) { backlog_.release(item); }
+  void release(SharedBuffer& buffer) { backlog_.release(buffer); }
   /// The source has no more jobs of this owner's. Those that wait are skipped, and a long one is cut short.
   void withdraw(Owner owner) { backlog_.withdraw(owner); }
   /// Once all of them have ended.
@@ -54,24 +54,24 @@ class Scheduler {
 
   [[nodiscard]] bool done() const;
   [[nodiscard]] bool idle() const { return backlog_.empty(); }
-  [[nodiscard]] std::optional<std::string> hopeless() const { return pool_.hopeless(); }
+  [[nodiscard]] std::optional<std::string> all_devices_failed() const { return pool_.all_devices_failed(); }
   [[nodiscard]] const WorkerPool& pool() const { return pool_; }
   [[nodiscard]] const BufferStore& buffers() const { return buffers_; }
 
  private:
   Lane* lane_of(WorkerId id);
   void job_done(Lane& lane, Completion completion, Time now);
-  void input_refused(Lane& lane, const SharedBuffer& item, const ipc::Refusal& refusal);
+  void input_refused(Lane& lane, const SharedBuffer& buffer, const ipc::Refusal& refusal);
   /// Gives the job its result, or another attempt if it has retries left.
-  void conclude(Ticket& ticket, Result result, std::vector<SavedBuffer> saved = {});
+  void finish_or_retry(ActiveJob& job, Result result, std::vector<SavedBuffer> saved = {});
   void declare_overdue(Lane& lane, JobError error, Time now);
   void end_restart(Lane& lane, Time when);
 
   // In blame.cpp.
-  void lose(Worker& worker, Death death, Time now);
+  void handle_death(Worker& worker, Death death, Time now);
   /// The job's own verdict for this death, or nothing if the attempt was merely lost.
   std::optional<Result> blame(const Lane& lane, Death& death);
-  void retry_lost_attempt(Ticket& ticket, const Death& death, const Place& place);
+  void retry_lost_attempt(ActiveJob& job, const Death& death, const Place& place);
   void end_worker(Lane& lane, DeathCause cause, std::string detail, Time now);
 
   [[nodiscard]] Place place_of(const Lane& lane) const;

@@ -11,8 +11,8 @@ using namespace std::chrono_literals;
 using State = Worker::State;
 
 /// Failed starts in a row that suspend a device, and then the further ones after which a run stops hoping for it.
-constexpr std::uint32_t kStartBudget = 4;
-constexpr std::uint32_t kProbeBudget = 3;
+constexpr std::uint32_t kMostFailedStarts = 4;
+constexpr std::uint32_t kMostFailedProbes = 3;
 constexpr auto kLongestStart = 120s;
 constexpr auto kLongestExit = 10s;
 
@@ -54,13 +54,13 @@ bool WorkerPool::is_last_ready(const Worker& worker) const {
   return device.spares.empty() && std::ranges::none_of(device.lanes, has_other);
 }
 
-void WorkerPool::end_linger(std::uint32_t device, Time kill_at) {
+void WorkerPool::kill_leaving_by(std::uint32_t device, Time kill_at) {
   for (auto& [id, worker] : workers_) {
     if (worker.device == device && worker.kill_at > kill_at) worker.kill_at = kill_at;
   }
 }
 
-void WorkerPool::seat(Worker& worker, Lane& lane) {
+void WorkerPool::assign_to_lane(Worker& worker, Lane& lane) {
   worker.state = State::working;
   worker.lane = &lane;
   lane.worker = &worker;
@@ -73,13 +73,13 @@ void WorkerPool::ready(Worker& worker, int pid, Time now) {
   device.probing = false;
   if (std::exchange(device.suspended, false)) actions_.note(DeviceRestored{device.spec.name});
 
-  end_linger(worker.device, now + kHandover);
+  kill_leaving_by(worker.device, now + kHandover);
 
   worker.pid = pid;
   std::optional<std::uint32_t> number;
   if (const auto vacant = std::ranges::find_if(device.lanes, is_vacant); vacant != device.lanes.end()) {
     number = (*vacant)->number;
-    seat(worker, **vacant);
+    assign_to_lane(worker, **vacant);
   } else {
     worker.state = State::spare;
     device.spares.push_back(&worker);
@@ -87,28 +87,28 @@ void WorkerPool::ready(Worker& worker, int pid, Time now) {
   const std::chrono::duration<double, std::milli> took = now - worker.since;
   actions_.note(WorkerReady{pid, device.spec.name, number, took.count()});
   if (device.spares.size() > spares_) retire(worker, now, now);
-  find_orphans();
+  find_stranded_lanes();
 }
 
 void WorkerPool::failed_to_start(Worker& worker, const std::string& reason, Time now) {
   Device& device = devices_[worker.device];
   // The old worker may be what leaves no room for a new one.
-  end_linger(worker.device, now);
+  kill_leaving_by(worker.device, now);
   device.last_failure = reason;
   device.next_start = now + backoff(++device.failed_starts);
   // A device whose other lanes work is sound, and merely has no room for more workers.
-  if (device.failed_starts >= kStartBudget && std::ranges::all_of(device.lanes, is_vacant))
+  if (device.failed_starts >= kMostFailedStarts && std::ranges::all_of(device.lanes, is_vacant))
     suspend(device, reason, now);
-  find_orphans();
+  find_stranded_lanes();
 }
 
 void WorkerPool::suspend(Device& device, const std::string& reason, Time now) {
   device.probing = false;
-  end_linger(&device - devices_.data(), now);
+  kill_leaving_by(&device - devices_.data(), now);
   if (std::exchange(device.suspended, true)) return;
   device.last_failure = reason;
-  device.failed_starts = kStartBudget;
-  device.next_start = now + backoff(kStartBudget);
+  device.failed_starts = kMostFailedStarts;
+  device.next_start = now + backoff(kMostFailedStarts);
   actions_.note(DeviceSuspended{device.spec.name, reason});
 }
 
@@ -124,12 +124,12 @@ void WorkerPool::retire(Worker& worker, Time now, Time kill_at) {
   if (Lane* lane = std::exchange(worker.lane, nullptr)) {
     lane->worker = nullptr;
     if (!device.spares.empty()) {
-      seat(*device.spares.front(), *lane);
+      assign_to_lane(*device.spares.front(), *lane);
       device.spares.pop_front();
       device.next_start = std::max(device.next_start, now + kHandover);
     }
   }
-  find_orphans();
+  find_stranded_lanes();
 }
 
 void WorkerPool::exited(Worker& worker) {
@@ -158,9 +158,9 @@ std::vector<Worker*> WorkerPool::maintain(Time now, bool start) {
 /// is outside the driver, which pays once faults have used up the spares and starts set the pace.
 void WorkerPool::start_if_lacking(std::uint32_t index, Time now) {
   Device& device = devices_[index];
-  const auto is_starved = [](const Lane* lane) { return is_vacant(lane) && lane->restart; };
-  const bool hurried = device.failed_starts == 0 && !device.probing && std::ranges::any_of(device.lanes, is_starved);
-  if (device.starting >= (hurried ? 2 : 1) || now < device.next_start || device.claim != nullptr) return;
+  const auto awaits_restart = [](const Lane* lane) { return is_vacant(lane) && lane->restart; };
+  const bool urgent = device.failed_starts == 0 && !device.probing && std::ranges::any_of(device.lanes, awaits_restart);
+  if (device.starting >= (urgent ? 2 : 1) || now < device.next_start || device.exclusive_lane != nullptr) return;
   const std::size_t wanted = spares_ + std::ranges::count_if(device.lanes, is_vacant);
   if (!device.probing && device.spares.size() + device.starting >= wanted) return;
   const WorkerId id{++last_id_};
@@ -182,16 +182,16 @@ std::optional<Time> WorkerPool::deadline(Time now) const {
   return first;
 }
 
-void WorkerPool::find_orphans() {
-  orphans_.clear();
+void WorkerPool::find_stranded_lanes() {
+  stranded_lanes_.clear();
   for (const Lane& lane : lanes_) {
-    if (is_vacant(&lane) && device_of(lane).failed_starts >= kStartBudget) orphans_.push_back(lane.number);
+    if (is_vacant(&lane) && device_of(lane).failed_starts >= kMostFailedStarts) stranded_lanes_.push_back(lane.number);
   }
 }
 
-std::optional<std::string> WorkerPool::hopeless() const {
+std::optional<std::string> WorkerPool::all_devices_failed() const {
   const auto given_up = [](const Device& device) {
-    return device.suspended && device.failed_starts >= kStartBudget + kProbeBudget;
+    return device.suspended && device.failed_starts >= kMostFailedStarts + kMostFailedProbes;
   };
   if (!std::ranges::all_of(devices_, given_up)) return std::nullopt;
   return fmt::format("no usable device is left; {}: {}", devices_.front().spec.name, devices_.front().last_failure);

@@ -16,7 +16,7 @@ class WorkerPool {
 
   /// With no spare, a faulted worker stays until its successor is ready, or this long. The driver shuts a GPU down when
   /// its last process leaves, and the next start then takes twice as long.
-  static constexpr std::chrono::milliseconds kLongestLinger{1000};
+  static constexpr std::chrono::milliseconds kLongestDelayedKill{1000};
 
   WorkerPool(const Layout& layout, Actions& actions);
 
@@ -45,22 +45,22 @@ class WorkerPool {
   [[nodiscard]] std::optional<Time> deadline(Time now) const;
 
   /// Lanes that have no worker and little hope of one.
-  [[nodiscard]] std::span<const std::uint32_t> orphans() const { return orphans_; }
+  [[nodiscard]] std::span<const std::uint32_t> stranded_lanes() const { return stranded_lanes_; }
   /// Why no device can be used, once each has had its probes.
-  [[nodiscard]] std::optional<std::string> hopeless() const;
+  [[nodiscard]] std::optional<std::string> all_devices_failed() const;
 
  private:
-  void seat(Worker& worker, Lane& lane);
+  void assign_to_lane(Worker& worker, Lane& lane);
   void start_if_lacking(std::uint32_t index, Time now);
-  void end_linger(std::uint32_t device, Time kill_at);
-  void find_orphans();
+  void kill_leaving_by(std::uint32_t device, Time kill_at);
+  void find_stranded_lanes();
 
   Actions& actions_;
   std::uint32_t spares_;
   std::vector<Lane> lanes_;
   std::vector<Device> devices_;
   std::map<WorkerId, Worker> workers_;
-  std::vector<std::uint32_t> orphans_;
+  std::vector<std::uint32_t> stranded_lanes_;
   std::uint32_t last_id_ = 0;
 };
 

@@ -13,34 +13,34 @@ using namespace std::chrono_literals;
 
 class Sharing : public testing::Test {
  protected:
-  Ticket& add(Owner owner) {
-    Ticket& ticket = tickets_.emplace_back();
-    ticket.job.index = tickets_.size();
-    ticket.job.owner = owner;
-    return ticket;
+  ActiveJob& add(Owner owner) {
+    ActiveJob& job = jobs_.emplace_back();
+    job.index = jobs_.size();
+    job.owner = owner;
+    return job;
   }
   void add_ready(Owner owner, int count) {
     for (int i = 0; i < count; ++i) {
-      Ticket& ticket = add(owner);
-      turns.of(ticket).push(ticket);
+      ActiveJob& job = add(owner);
+      queue.of(job).push(job);
     }
   }
   /// Counts whose jobs the next ones are, when each takes its owner's time.
   std::map<Owner, int> take(int count, const std::map<Owner, Duration>& times) {
     std::map<Owner, int> taken;
     for (int i = 0; i < count; ++i) {
-      const Ticket* ticket = turns.take(0, {}, false, {});
-      if (ticket == nullptr) break;
-      ++taken[ticket->job.owner];
-      turns.charge(ticket->job.owner, times.at(ticket->job.owner));
+      const ActiveJob* job = queue.take(0, {}, false, {});
+      if (job == nullptr) break;
+      ++taken[job->owner];
+      queue.charge(job->owner, times.at(job->owner));
     }
     return taken;
   }
 
-  FairShareQueue turns{1};
+  FairShareQueue queue{1};
 
  private:
-  std::deque<Ticket> tickets_;
+  std::deque<ActiveJob> jobs_;
 };
 
 TEST_F(Sharing, OwnersGetEqualTimeRatherThanEqualCounts) {
@@ -57,8 +57,8 @@ TEST_F(Sharing, AnIdleOwnerSavesNothingUp) {
 }
 
 TEST_F(Sharing, OneOwnersCompileHoldsBackOnlyItsOwnJobs) {
-  const Ticket& compiling = add(1);
-  turns.of(compiling).set_compiling(compiling, true);
+  const ActiveJob& compiling = add(1);
+  queue.of(compiling).set_compiling(compiling, true);
   add_ready(1, 1);
   add_ready(2, 1);
   EXPECT_EQ(take(2, {{1, 1ms}, {2, 1ms}}), (std::map<Owner, int>{{2, 1}}));

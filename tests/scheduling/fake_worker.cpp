@@ -7,13 +7,13 @@ namespace {
 
 constexpr Duration kForever = 1000h;
 
-Fate fate_of_attempt(const Ledger::Entry& entry, bool has_room) {
-  switch (entry.fate) {
-    case Fate::flaky: return entry.starts == 0 ? Fate::fault : Fate::ok;
-    case Fate::needs_room: return has_room ? Fate::ok : Fate::too_big;
-    case Fate::changes: return entry.was_ok ? Fate::changes : Fate::ok;
-    case Fate::fails_again: return entry.was_ok ? Fate::mismatch : Fate::ok;
-    default: return entry.fate;
+Behaviour behaviour_of_attempt(const Ledger::Entry& entry, bool has_room) {
+  switch (entry.behaviour) {
+    case Behaviour::flaky: return entry.starts == 0 ? Behaviour::fault : Behaviour::ok;
+    case Behaviour::needs_room: return has_room ? Behaviour::ok : Behaviour::too_big;
+    case Behaviour::changes: return entry.was_ok ? Behaviour::changes : Behaviour::ok;
+    case Behaviour::fails_again: return entry.was_ok ? Behaviour::mismatch : Behaviour::ok;
+    default: return entry.behaviour;
   }
 }
 
@@ -22,19 +22,19 @@ Fate fate_of_attempt(const Ledger::Entry& entry, bool has_room) {
 void FakeWorker::begin(FakeTask& task, Duration fault_delay) const {
   task.began = std::max(free_at, task.sent);
   if (task.entry == nullptr) return;
-  task.fate = fate_of_attempt(*task.entry, task.has_room);
+  task.behaviour = behaviour_of_attempt(*task.entry, task.has_room);
   ++task.entry->starts;
   const Duration timeout = task.entry->job.work->timeout;
-  if (task.fate == Fate::hang) task.takes = kForever;
-  if (task.fate == Fate::slow) task.takes = timeout + 30ms;
-  if (task.fate == Fate::late_fault) task.takes = timeout + fault_delay * 9 / 10;
-  if (task.fate == Fate::too_big) task.refusal = {ipc::Refusal::Kind::out_of_memory, "OUT_OF_MEMORY"};
+  if (task.behaviour == Behaviour::hang) task.takes = kForever;
+  if (task.behaviour == Behaviour::slow) task.takes = timeout + 30ms;
+  if (task.behaviour == Behaviour::late_fault) task.takes = timeout + fault_delay * 9 / 10;
+  if (task.behaviour == Behaviour::too_big) task.refusal = {ipc::Refusal::Kind::out_of_memory, "OUT_OF_MEMORY"};
 }
 
 bool FakeWorker::crashes_ahead() const {
   for (std::size_t i = finished; i < std::min(tasks.size(), finished + 3); ++i) {
     if (tasks[i].entry == nullptr || tasks[i].alone) return false;
-    if (tasks[i].entry->fate == Fate::crash) return true;
+    if (tasks[i].entry->behaviour == Behaviour::crash) return true;
   }
   return false;
 }
@@ -53,9 +53,9 @@ std::vector<Ledger::Entry*> FakeWorker::run(Time now, Duration fault_delay) {
       die(DeathCause::crash, now);
     } else if (end > now) {
       break;
-    } else if (task.fate == Fate::fault || task.fate == Fate::late_fault) {
+    } else if (task.behaviour == Behaviour::fault || task.behaviour == Behaviour::late_fault) {
       die(DeathCause::fault, end, 700);
-    } else if (task.fate == Fate::crash) {
+    } else if (task.behaviour == Behaviour::crash) {
       die(DeathCause::crash, end);
     } else {
       free_at = end;

@@ -29,7 +29,7 @@ struct FakeTask {
   std::optional<ipc::Refusal> refusal;
 
   std::optional<Time> began;
-  Fate fate = Fate::ok;  ///< Of this attempt, once it has begun.
+  Behaviour behaviour = Behaviour::ok;  ///< Of this attempt, once it has begun.
 };
 
 struct FakeWorker {
@@ -49,7 +49,7 @@ struct FakeWorker {
   std::size_t finished = 0;
   Time free_at;
   bool stalled = false;  ///< It begins no further task.
-  bool undying = false;
+  bool unkillable = false;
   bool dead = false;
   bool retired = false;        ///< The scheduler has said that it is done with it.
   std::optional<Death> death;  ///< Until it is reported.

@@ -29,27 +29,27 @@ std::vector<JobIndex> producers_of(const Work& work) {
 }
 
 /// The statuses that are the job's own doing.
-std::vector<Status> deserved_by(const Ledger::Entry& entry) {
+std::vector<Status> right_statuses(const Ledger::Entry& entry) {
   const Work& work = *entry.job.work;
   if (work.modules[0]->spec.source == kBadCode) return {Status::compile_error};
   for (const BufferSource& source : work.sources) {
     const auto* value = std::get_if<std::shared_ptr<const BufferValue>>(&source);
     if (value != nullptr && (*value)->fill.constant == kBadFill) return {Status::launch_error};
   }
-  switch (entry.fate) {
-    case Fate::ok:
-    case Fate::needs_room:
-    case Fate::changes: return {Status::ok};
-    case Fate::mismatch: return {Status::mismatch};
-    case Fate::guard:
-    case Fate::fault:
-    case Fate::late_fault: return {Status::fault};
-    case Fate::flaky: return {Status::ok, Status::fault};
-    case Fate::hang: return {Status::timeout};
-    case Fate::slow: return {Status::ok, Status::timeout};
-    case Fate::crash: return {Status::crash};
-    case Fate::too_big: return {Status::launch_error};
-    case Fate::fails_again: return {Status::ok, Status::mismatch};
+  switch (entry.behaviour) {
+    case Behaviour::ok:
+    case Behaviour::needs_room:
+    case Behaviour::changes: return {Status::ok};
+    case Behaviour::mismatch: return {Status::mismatch};
+    case Behaviour::guard:
+    case Behaviour::fault:
+    case Behaviour::late_fault: return {Status::fault};
+    case Behaviour::flaky: return {Status::ok, Status::fault};
+    case Behaviour::hang: return {Status::timeout};
+    case Behaviour::slow: return {Status::ok, Status::timeout};
+    case Behaviour::crash: return {Status::crash};
+    case Behaviour::too_big: return {Status::launch_error};
+    case Behaviour::fails_again: return {Status::ok, Status::mismatch};
   }
   return {};
 }
@@ -64,11 +64,12 @@ void require(bool holds, std::string_view invariant) {
 
 Ledger::Ledger(const Scenario& scenario) : plan_(ConfigFile(config_of(scenario)).path, {}) {
   for (JobIndex index = 0; index < plan_.size(); ++index) {
-    entries_.push_back({plan_.job(index), index < scenario.fates.size() ? scenario.fates[index] : Fate::ok});
+    entries_.push_back(
+        {plan_.job(index), index < scenario.behaviours.size() ? scenario.behaviours[index] : Behaviour::ok});
   }
 }
 
-engine::PlanJobSource& Ledger::open_feed() {
+engine::PlanJobSource& Ledger::open_source() {
   std::vector<engine::JobRole> roles;
   engine::PlanJobSource::History history{std::vector(size(), JobOutcome::pending), {}};
   for (const Entry& entry : entries_) {
@@ -78,7 +79,7 @@ engine::PlanJobSource& Ledger::open_feed() {
     if (!entry.result->hashes.empty()) history.hashes[entry.job.index] = entry.result->hashes.front().hash;
   }
   engine::add_needed(plan_, roles, history.outcomes, engine::JobRole::unreported);
-  return feed_.emplace(plan_, std::move(roles), std::move(history));
+  return source_.emplace(plan_, std::move(roles), std::move(history));
 }
 
 bool Ledger::needs_are_ok(JobIndex index) const {
@@ -91,13 +92,16 @@ bool Ledger::needs_are_ok(JobIndex index) const {
   return std::ranges::all_of(producers_of(work), [this](JobIndex other) { return outcome(other) == JobOutcome::ok; });
 }
 
-bool Ledger::often_lost(const Entry& entry) const { return entry.losses + lost_errands_ > Scheduler::kFreeRetries; }
+bool Ledger::often_lost(const Entry& entry) const {
+  return entry.lost_attempts + lost_transfers_ > Scheduler::kFreeRetries;
+}
 
-bool Ledger::fragile(JobIndex index) const {
+bool Ledger::may_fail_on_rerun(JobIndex index) const {
   const Entry& entry = entries_[index];
-  return deserved_by(entry) != std::vector{Status::ok} || is_modern(entry) || often_lost(entry) || refused_downloads_ ||
-         entry.suspensions >= 2 || std::ranges::any_of(producers_of(*entry.job.work), [this](JobIndex other) {
-           return outcome(other) == JobOutcome::failed || fragile(other);
+  return right_statuses(entry) != std::vector{Status::ok} || is_modern(entry) || often_lost(entry) ||
+         refused_downloads_ || entry.suspensions >= 2 ||
+         std::ranges::any_of(producers_of(*entry.job.work), [this](JobIndex other) {
+           return outcome(other) == JobOutcome::failed || may_fail_on_rerun(other);
          });
 }
 
@@ -118,7 +122,7 @@ void Ledger::require_right(const Entry& entry, const Result& result) const {
   require(result.attempts <= entry.starts, "attempts are starts on a device");
   if (result.status == Status::skipped) {
     require(!needs_are_ok(entry.job.index) ||
-                std::ranges::any_of(producers_of(work), [this](JobIndex other) { return fragile(other); }),
+                std::ranges::any_of(producers_of(work), [this](JobIndex other) { return may_fail_on_rerun(other); }),
             "only a job that needs a failed one is skipped");
     return;
   }
@@ -130,7 +134,7 @@ void Ledger::require_right(const Entry& entry, const Result& result) const {
   } else if (name == kHostFull) {
     require(result.status == Status::launch_error, "a lack of memory is a launch error");
   } else if (result.status != Status::compile_error || !is_modern(entry)) {
-    require(std::ranges::count(deserved_by(entry), result.status) > 0, "a job gets the status that it deserves");
+    require(std::ranges::count(right_statuses(entry), result.status) > 0, "a job gets the status that it deserves");
   }
   if (result.status == Status::fault || result.status == Status::crash || result.status == Status::timeout) {
     require(result.earlier.size() == work.retries, "a job fails only once its retries are spent");

@@ -19,11 +19,11 @@ class Ledger {
  public:
   struct Entry {
     Job job;
-    Fate fate = Fate::ok;
+    Behaviour behaviour = Behaviour::ok;
     engine::JobRole role = engine::JobRole::reported;
     std::uint32_t starts = 0;
-    std::uint32_t losses = 0;       ///< Of workers whose oldest task it was.
-    std::uint32_t suspensions = 0;  ///< Likewise.
+    std::uint32_t lost_attempts = 0;  ///< Of workers whose oldest task it was.
+    std::uint32_t suspensions = 0;    ///< Likewise.
     bool was_ok = false;
     bool read_changed = false;  ///< The last time that it was sent to a worker.
     std::optional<Result> result;
@@ -35,13 +35,13 @@ class Ledger {
   [[nodiscard]] JobIndex size() const { return entries_.size(); }
 
   /// The stream of a new run, or of a resumed one if there are results.
-  engine::PlanJobSource& open_feed();
-  [[nodiscard]] JobOutcome outcome(JobIndex index) const { return feed_->outcome(index); }
+  engine::PlanJobSource& open_source();
+  [[nodiscard]] JobOutcome outcome(JobIndex index) const { return source_->outcome(index); }
   /// Whether the jobs that it comes after, and those whose outputs it reads, all ended so.
   [[nodiscard]] bool needs_are_ok(JobIndex index) const;
 
   /// A worker was lost while it moved a buffer, which counts against a job that only the scheduler knows.
-  void lose_errand() { ++lost_errands_; }
+  void lose_transfer() { ++lost_transfers_; }
   /// That fails whichever job wanted the buffer or its room, with the error `kHostFull`.
   void refuse_download() { refused_downloads_ = true; }
   /// Requires it to be the job's only result, and the right one.
@@ -51,13 +51,13 @@ class Ledger {
  private:
   void require_right(const Entry& entry, const Result& result) const;
   /// Whether running it again could end otherwise than `ok`.
-  [[nodiscard]] bool fragile(JobIndex index) const;
+  [[nodiscard]] bool may_fail_on_rerun(JobIndex index) const;
   [[nodiscard]] bool often_lost(const Entry& entry) const;
 
   config::Plan plan_;
   std::vector<Entry> entries_;
-  std::optional<engine::PlanJobSource> feed_;
-  std::uint32_t lost_errands_ = 0;
+  std::optional<engine::PlanJobSource> source_;
+  std::uint32_t lost_transfers_ = 0;
   bool refused_downloads_ = false;
 };
 

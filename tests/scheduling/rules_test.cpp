@@ -17,9 +17,9 @@ constexpr const char* kPair =
 class Rules : public testing::Test {
  protected:
   Simulation& start(const Scenario& scenario, const Layout& layout = layout_of(1, 1, 1)) {
-    return run_.emplace(layout, ledger_.emplace(scenario), dice_);
+    return run_.emplace(layout, ledger_.emplace(scenario), random_);
   }
-  Simulation& resume() { return run_.emplace(layout_of(1, 1, 1), *ledger_, dice_); }
+  Simulation& resume() { return run_.emplace(layout_of(1, 1, 1), *ledger_, random_); }
 
   FakeWorker& await_start(JobIndex index) {
     run_->run_until([&] { return run_->running(index) != nullptr; });
@@ -42,35 +42,35 @@ class Rules : public testing::Test {
   }
 
  private:
-  Dice dice_{1};
+  Random random_{1};
   std::optional<Ledger> ledger_;
   std::optional<Simulation> run_;
 };
 
 TEST_F(Rules, ThreeLostAttemptsAreFree) {
-  Simulation& run = start({kOneJob, {Fate::hang}});
+  Simulation& run = start({kOneJob, {Behaviour::hang}});
   for (int i = 0; i < 3; ++i) await_start(0).die(DeathCause::killed, run.now);
-  entry(0).fate = Fate::ok;
+  entry(0).behaviour = Behaviour::ok;
   EXPECT_EQ(result(0).status, Status::ok);
   EXPECT_EQ(result(0).attempts, 4);
   EXPECT_THAT(result(0).earlier, testing::IsEmpty());
 }
 
 TEST_F(Rules, TheFourthLostAttemptIsACrash) {
-  Simulation& run = start({kOneJob, {Fate::hang}});
+  Simulation& run = start({kOneJob, {Behaviour::hang}});
   for (int i = 0; i < 4; ++i) await_start(0).die(DeathCause::killed, run.now);
   EXPECT_EQ(result(0).status, Status::crash);
   EXPECT_EQ(result(0).error->name, "WORKER_LOST");
 }
 
 TEST_F(Rules, AFaultThatSurfacesAfterTheTimeoutIsStillAFault) {
-  start({kOneJob, {Fate::late_fault}});
+  start({kOneJob, {Behaviour::late_fault}});
   EXPECT_EQ(result(0).status, Status::fault);
   EXPECT_GT(result(0).ms, 100);
 }
 
 TEST_F(Rules, AKillBeforeALateFaultSurfacesDoesNotMakeItATimeout) {
-  Simulation& run = start({kOneJob, {Fate::late_fault}});
+  Simulation& run = start({kOneJob, {Behaviour::late_fault}});
   FakeWorker& worker = await_start(0);
   run.run_until([&] { return run.scheduler.pool().lanes()[0].watch.overdue.has_value(); });
   worker.die(DeathCause::killed, run.now);
@@ -78,14 +78,14 @@ TEST_F(Rules, AKillBeforeALateFaultSurfacesDoesNotMakeItATimeout) {
 }
 
 TEST_F(Rules, AJobThatLeavesWhenAskedIsATimeoutAndKeepsItsWorker) {
-  start(
-      {"- {name: a, args: [u32: 0, inout: flag], stop: {buffer: flag}}\n- {name: b, args: [u32: 1]}\n", {Fate::hang}});
+  start({"- {name: a, args: [u32: 0, inout: flag], stop: {buffer: flag}}\n- {name: b, args: [u32: 1]}\n",
+         {Behaviour::hang}});
   EXPECT_EQ(result(0).status, Status::timeout);
   EXPECT_EQ(result(0).place->pid, result(1).place->pid);
 }
 
 TEST_F(Rules, AJobPresentAtTwoSuspensionsIsAFault) {
-  Simulation& run = start({kOneJob, {Fate::hang}});
+  Simulation& run = start({kOneJob, {Behaviour::hang}});
   for (int i = 0; i < 2; ++i) {
     await_start(0);
     run.fail_device(0);
@@ -98,7 +98,7 @@ TEST_F(Rules, ARunWhoseWorkersCannotStartGivesUpAndBlamesNoJob) {
   Simulation& run = start({kOneJob}, layout_of(2, 1, 1));
   for (World::Gpu& gpu : run.world.gpus) gpu.room = 0;
   run.run_to_end();
-  EXPECT_THAT(run.scheduler.hopeless(), testing::Optional(HasSubstr("no usable device")));
+  EXPECT_THAT(run.scheduler.all_devices_failed(), testing::Optional(HasSubstr("no usable device")));
   EXPECT_FALSE(entry(0).result);
 }
 
@@ -117,7 +117,7 @@ TEST_F(Rules, AnOutputOnADeviceWhereNoWorkerStartsIsMadeAgainElsewhere) {
 }
 
 TEST_F(Rules, AnOutputThatComesOutDifferentFlagsItsConsumers) {
-  start({kPair, {Fate::changes}});
+  start({kPair, {Behaviour::changes}});
   interrupt_after(0);
   resume();
   EXPECT_EQ(result(1).status, Status::ok);
@@ -133,7 +133,7 @@ TEST_F(Rules, AnOutputThatComesOutTheSameFlagsNobody) {
 }
 
 TEST_F(Rules, AnOutputThatCannotBeMadeAgainSkipsItsConsumers) {
-  start({kPair, {Fate::fails_again}});
+  start({kPair, {Behaviour::fails_again}});
   interrupt_after(0);
   resume();
   EXPECT_EQ(result(1).status, Status::skipped);
@@ -154,7 +154,7 @@ TEST_F(Rules, AResumedShardRunsTheUnreportedJobBehindAFinishedOne) {
 }
 
 TEST_F(Rules, AJobThatLosesItsWorkerOnAClearedDeviceHasItClearedAgain) {
-  Simulation& run = start({kOneJob, {Fate::needs_room}});
+  Simulation& run = start({kOneJob, {Behaviour::needs_room}});
   run.run_until([&] { return run.world.gpus[0].cleared; });
   run.run_until([&] { return !run.world.gpus[0].cleared; });
   run.fail_device(0);
@@ -183,13 +183,13 @@ TEST_F(Rules, RoomForOneOutputCostsOneDownload) {
 TEST_F(Rules, AJobLargerThanItsDeviceReachesNoWorker) {
   Layout layout = layout_of(1, 1, 0);
   layout.devices[0].info.memory_bytes = 15;
-  start({"- {name: a, args: [u32: 0, out: o, out: p]}\n", {Fate::too_big}}, layout);
+  start({"- {name: a, args: [u32: 0, out: o, out: p]}\n", {Behaviour::too_big}}, layout);
   EXPECT_EQ(result(0).status, Status::launch_error);
   EXPECT_EQ(entry(0).starts, 0);
 }
 
 TEST_F(Rules, AnInterruptLetsAJobWithAStopLeaveByItself) {
-  Simulation& run = start({"- {name: a, args: [u32: 0, inout: flag], stop: {buffer: flag}}\n", {Fate::hang}});
+  Simulation& run = start({"- {name: a, args: [u32: 0, inout: flag], stop: {buffer: flag}}\n", {Behaviour::hang}});
   await_start(0);
   run.interrupt();
   run.run_to_end();
@@ -208,7 +208,7 @@ TEST_F(Rules, AnInjectedJobRunsAndGetsNoResult) {
 }
 
 TEST_F(Rules, ADevicesLastWorkerStaysUntilItsSuccessorIsReady) {
-  Simulation& run = start({"- {name: a, args: [u32: 0], retries: 1}\n", {Fate::late_fault}}, layout_of(1, 1, 0));
+  Simulation& run = start({"- {name: a, args: [u32: 0], retries: 1}\n", {Behaviour::late_fault}}, layout_of(1, 1, 0));
   const FakeWorker& worker = await_start(0);
   run.run_until([&] { return worker.exit_at.has_value(); });
   EXPECT_NE(run.scheduler.pool().lanes()[0].worker, nullptr);
@@ -217,7 +217,7 @@ TEST_F(Rules, ADevicesLastWorkerStaysUntilItsSuccessorIsReady) {
 TEST_F(Rules, ASweepIsNotAdmittedWhole) {
   Simulation& run = start({"- {name: a, sweep: {I: {range: 10000}}, args: [u32: I]}\n"});
   await_result(1000);
-  EXPECT_GT(run.feed.remaining(), 7000);
+  EXPECT_GT(run.source.remaining(), 7000);
 }
 
 }  // namespace

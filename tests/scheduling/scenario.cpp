@@ -9,9 +9,9 @@ namespace {
 
 /// One in how many entries or jobs has each trait. Each scenario draws its own, so that traits also come in crowds.
 struct Odds {
-  explicit Odds(Dice& dice) {
+  explicit Odds(Random& random) {
     for (std::uint32_t* odds : {&swept, &pinned, &ordered, &benchmark, &unusual, &broken}) {
-      *odds = dice.one_in(3) ? 1000 : 2 + dice.below(8);
+      *odds = random.one_in(3) ? 1000 : 2 + random.below(8);
     }
   }
 
@@ -24,26 +24,26 @@ struct Odds {
 };
 
 /// `swept` says which entries are sweeps, and ends with this one.
-std::string random_inputs(Dice& dice, const Odds& odds, const std::vector<bool>& swept) {
+std::string random_inputs(Random& random, const Odds& odds, const std::vector<bool>& swept) {
   std::set<std::string> names;
-  for (std::uint32_t left = dice.below(3); left > 0; --left) names.insert(fmt::format("v{}", dice.below(6)));
-  if (dice.one_in(odds.broken * 3)) names.insert(dice.one_in(3) ? "bad" : "bulky");
-  for (std::uint32_t left = dice.below(3); left > 0 && swept.size() > 1; --left) {
-    const std::uint32_t producer = dice.below(swept.size() - 1);
-    if (swept.back() || !swept[producer]) names.insert(fmt::format("j{}.{}", producer, dice.one_in(3) ? "p" : "o"));
+  for (std::uint32_t left = random.below(3); left > 0; --left) names.insert(fmt::format("v{}", random.below(6)));
+  if (random.one_in(odds.broken * 3)) names.insert(random.one_in(3) ? "bad" : "bulky");
+  for (std::uint32_t left = random.below(3); left > 0 && swept.size() > 1; --left) {
+    const std::uint32_t producer = random.below(swept.size() - 1);
+    if (swept.back() || !swept[producer]) names.insert(fmt::format("j{}.{}", producer, random.one_in(3) ? "p" : "o"));
   }
   std::string text;
   for (const std::string& name : names) text += ", in: " + name;
   return text;
 }
 
-std::string random_keys(Dice& dice, const Odds& odds, std::uint32_t entry) {
-  std::string text = fmt::format(", code: m{}", dice.below(3));
-  if (dice.one_in(odds.broken * 4)) text = fmt::format(", code: {}", dice.one_in(2) ? kBadCode : kModernCode);
-  if (dice.one_in(odds.pinned)) text += fmt::format(", lane: {}", dice.below(4));
-  if (entry > 0 && dice.one_in(odds.ordered)) text += fmt::format(", after: [j{}]", dice.below(entry));
-  if (dice.one_in(odds.benchmark)) text += ", benchmark: true";
-  if (dice.one_in(4)) text += fmt::format(", retries: {}", 1 + dice.below(2));
+std::string random_keys(Random& random, const Odds& odds, std::uint32_t entry) {
+  std::string text = fmt::format(", code: m{}", random.below(3));
+  if (random.one_in(odds.broken * 4)) text = fmt::format(", code: {}", random.one_in(2) ? kBadCode : kModernCode);
+  if (random.one_in(odds.pinned)) text += fmt::format(", lane: {}", random.below(4));
+  if (entry > 0 && random.one_in(odds.ordered)) text += fmt::format(", after: [j{}]", random.below(entry));
+  if (random.one_in(odds.benchmark)) text += ", benchmark: true";
+  if (random.one_in(4)) text += fmt::format(", retries: {}", 1 + random.below(2));
   return text;
 }
 
@@ -73,42 +73,43 @@ Layout layout_of(std::uint32_t devices, std::uint32_t lanes, std::uint32_t spare
   return layout;
 }
 
-Scenario random_scenario(Dice& dice) {
-  const Odds odds(dice);
+Scenario random_scenario(Random& random) {
+  const Odds odds(random);
   // Wide enough to fill a worker's queue, and often the window of admitted jobs too.
-  const bool wide = dice.one_in(60);
-  const std::uint32_t width = wide ? 300 + dice.below(1700) : 2 + dice.below(12);
-  const std::uint32_t entries = wide ? 2 + dice.below(2) : 1 + dice.below(16);
+  const bool wide = random.one_in(60);
+  const std::uint32_t width = wide ? 300 + random.below(1700) : 2 + random.below(12);
+  const std::uint32_t entries = wide ? 2 + random.below(2) : 1 + random.below(16);
   Scenario scenario;
   std::vector<bool> swept;
   for (std::uint32_t entry = 0; entry < entries; ++entry) {
-    swept.push_back(wide || dice.one_in(odds.swept));
-    const bool stops = dice.one_in(8);
-    const std::string inputs = random_inputs(dice, odds, swept);
+    swept.push_back(wide || random.one_in(odds.swept));
+    const bool stops = random.one_in(8);
+    const std::string inputs = random_inputs(random, odds, swept);
     scenario.jobs +=
-        fmt::format("- {{name: j{}, args: [u32: {}{}{}, out: o, out: p{}]{}", entry, scenario.fates.size(),
-                    swept.back() ? " + I" : "", inputs, stops ? ", inout: flag" : "", random_keys(dice, odds, entry));
+        fmt::format("- {{name: j{}, args: [u32: {}{}{}, out: o, out: p{}]{}", entry, scenario.behaviours.size(),
+                    swept.back() ? " + I" : "", inputs, stops ? ", inout: flag" : "", random_keys(random, odds, entry));
     if (stops) scenario.jobs += ", stop: {buffer: flag, grace: 80ms}";
     if (swept.back()) scenario.jobs += fmt::format(", sweep: {{I: {{range: {}}}}}", width);
     scenario.jobs += "}\n";
     for (std::uint32_t i = 0; i < (swept.back() ? width : 1); ++i) {
-      const bool unusual = dice.one_in(odds.unusual * (wide ? 20 : 1));
-      scenario.fates.push_back(unusual ? Fate(1 + dice.below(static_cast<std::size_t>(Fate::fails_again))) : Fate::ok);
+      const bool unusual = random.one_in(odds.unusual * (wide ? 20 : 1));
+      scenario.behaviours.push_back(
+          unusual ? Behaviour(1 + random.below(static_cast<std::size_t>(Behaviour::fails_again))) : Behaviour::ok);
     }
   }
   return scenario;
 }
 
-Layout random_layout(Dice& dice) {
-  const std::uint32_t devices = 1 + dice.below(3);
-  const std::uint32_t lanes = 1 + dice.below(3);
-  const std::uint32_t spares = dice.below(3);
-  Layout layout = layout_of(devices, lanes, spares, dice.one_in(2) ? 1000 : 1 + dice.below(8));
-  layout.hash_outputs = dice.one_in(4);
-  layout.served = dice.one_in(4);
+Layout random_layout(Random& random) {
+  const std::uint32_t devices = 1 + random.below(3);
+  const std::uint32_t lanes = 1 + random.below(3);
+  const std::uint32_t spares = random.below(3);
+  Layout layout = layout_of(devices, lanes, spares, random.one_in(2) ? 1000 : 1 + random.below(8));
+  layout.hash_outputs = random.one_in(4);
+  layout.served = random.one_in(4);
   for (DeviceSpec& device : layout.devices) {
-    if (dice.one_in(3)) device.info.compute_capability = kOldCapability;
-    if (dice.one_in(4)) device.fault_delay = {};
+    if (random.one_in(3)) device.info.compute_capability = kOldCapability;
+    if (random.one_in(4)) device.fault_delay = {};
   }
   return layout;
 }

@@ -12,9 +12,9 @@ namespace bulkhead::scheduling {
 using namespace std::chrono_literals;
 
 /// The same draws with every standard library, so that a seed means one thing.
-class Dice {
+class Random {
  public:
-  explicit Dice(std::uint64_t seed) : engine_(seed) {}
+  explicit Random(std::uint64_t seed) : engine_(seed) {}
 
   std::uint32_t below(std::size_t end) { return engine_() % end; }
   bool one_in(std::size_t count) { return below(count) == 0; }
@@ -24,7 +24,7 @@ class Dice {
   std::mt19937_64 engine_;
 };
 
-enum class Fate : std::uint8_t {
+enum class Behaviour : std::uint8_t {
   ok,
   mismatch,
   guard,
@@ -53,15 +53,15 @@ inline constexpr ipc::Bits kBulkyFill = 7;
 inline constexpr std::uint64_t kGranule = 1 << 20;
 
 struct Scenario {
-  std::string jobs;         ///< The items of the config's `jobs`. Each job's first argument is its index.
-  std::vector<Fate> fates;  ///< By job; `ok` for those past the end.
+  std::string jobs;                   ///< The items of the config's `jobs`. Each job's first argument is its index.
+  std::vector<Behaviour> behaviours;  ///< By job; `ok` for those past the end.
 };
 
 /// The whole config. It declares the inputs `v0` to `v5`, `bad` and `bulky`, the outputs `o` and `p`, and `flag`.
 std::string config_of(const Scenario& scenario);
 Layout layout_of(std::uint32_t devices, std::uint32_t lanes, std::uint32_t spares, std::uint64_t buffers = 1000);
 
-Scenario random_scenario(Dice& dice);
-Layout random_layout(Dice& dice);
+Scenario random_scenario(Random& random);
+Layout random_layout(Random& random);
 
 }  // namespace bulkhead::scheduling

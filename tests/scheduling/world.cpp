@@ -36,8 +36,8 @@ void World::finish_start(WorkerId id, FakeWorker& worker, Scheduler& scheduler) 
   const std::size_t present = std::ranges::count_if(workers, [&](const auto& other) {
     return other.second.device == worker.device && other.second.ready && !other.second.retired;
   });
-  if (gpu.doomed_starts > 0 || present >= gpu.room) {
-    gpu.doomed_starts -= gpu.doomed_starts > 0 ? 1 : 0;
+  if (gpu.starts_to_fail > 0 || present >= gpu.room) {
+    gpu.starts_to_fail -= gpu.starts_to_fail > 0 ? 1 : 0;
     worker.die(DeathCause::failed_start, now_);
     return;
   }
@@ -68,8 +68,9 @@ Completion World::completion_of(FakeTask task) {
   Completion completion;
   completion.ms = std::chrono::duration<double, std::milli>(task.takes).count();
   completion.report.refusal = task.refusal;
-  if (task.fate == Fate::mismatch || task.fate == Fate::guard) {
-    completion.finding.kind = task.fate == Fate::guard ? ipc::Finding::Kind::guard : ipc::Finding::Kind::mismatch;
+  if (task.behaviour == Behaviour::mismatch || task.behaviour == Behaviour::guard) {
+    completion.finding.kind =
+        task.behaviour == Behaviour::guard ? ipc::Finding::Kind::guard : ipc::Finding::Kind::mismatch;
     return completion;
   }
   if (task.refusal) return completion;
@@ -77,7 +78,7 @@ Completion World::completion_of(FakeTask task) {
   if (task.entry != nullptr) {
     // Only an output that differs from one on record can be flagged.
     const std::optional<Result>& first = task.entry->result;
-    const bool changed = task.fate == Fate::changes && first;
+    const bool changed = task.behaviour == Behaviour::changes && first;
     for (Contents& contents : task.makes) contents.changed = changed;
     completion.finding.hash = changed ? 2 : 1;
     task.entry->was_ok = true;
@@ -93,7 +94,7 @@ Completion World::completion_of(FakeTask task) {
 void World::require_pinned_order(const Ledger::Entry& entry) {
   const JobIndex index = entry.job.index;
   const std::optional<std::uint32_t> lane = entry.job.work->lane;
-  if (!lane || lanes_given_up_ || begun_[index] || ledger_.outcome(index) != JobOutcome::pending) return;
+  if (!lane || lanes_stranded_ || begun_[index] || ledger_.outcome(index) != JobOutcome::pending) return;
   begun_[index] = true;
   JobIndex& last = last_pinned_[*lane % (layout_.lanes * gpus.size())];
   require(std::exchange(last, index) <= index, "pinned jobs start in the config's order");
@@ -108,7 +109,7 @@ void World::note(const Event& event) {
 
 void World::worker_lost(const WorkerDied& event) {
   const auto found = std::ranges::find(workers, event.pid, [](const auto& entry) { return entry.second.pid; });
-  if (event.cause == DeathCause::failed_start) lanes_given_up_ |= ++gpus[std::stoi(event.device)].failed_starts >= 4;
+  if (event.cause == DeathCause::failed_start) lanes_stranded_ |= ++gpus[std::stoi(event.device)].failed_starts >= 4;
   // The scheduler knows no pid for a worker that was not ready.
   if (event.pid == 0) return;
   FakeWorker& worker = found->second;
@@ -118,16 +119,16 @@ void World::worker_lost(const WorkerDied& event) {
   if (worker.tasks.empty() || event.cause == DeathCause::timeout) return;
   Ledger::Entry* head = worker.tasks.front().entry;
   if (head == nullptr) {
-    ledger_.lose_errand();
+    ledger_.lose_transfer();
     return;
   }
-  require(event.job == head->job.id, "a death names the oldest job");
-  if (event.cause != DeathCause::fault) ++head->losses;
+  require(event.job == head->id, "a death names the oldest job");
+  if (event.cause != DeathCause::fault) ++head->lost_attempts;
 }
 
 void World::device_suspended(std::uint32_t device) {
   ++gpus[device].epoch;
-  lanes_given_up_ = true;
+  lanes_stranded_ = true;
   for (auto& [id, worker] : workers) {
     if (worker.device != device || worker.retired || worker.tasks.empty()) continue;
     if (const FakeTask& head = worker.tasks.front(); head.entry != nullptr && head.began) ++head.entry->suspensions;

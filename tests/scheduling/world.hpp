@@ -14,8 +14,8 @@ class World : public Actions {
  public:
   struct Gpu {
     std::uint32_t room = UINT32_MAX;  ///< For workers. Starts beyond it fail.
-    std::uint32_t doomed_starts = 0;
-    std::uint32_t doomed_downloads = 0;
+    std::uint32_t starts_to_fail = 0;
+    std::uint32_t downloads_to_fail = 0;
     std::uint32_t failed_starts = 0;  ///< In a row.
     std::uint32_t epoch = 0;
     bool cleared = false;
@@ -29,8 +29,8 @@ class World : public Actions {
     std::uint32_t most_copies = 0;
   };
 
-  World(const Layout& layout, Ledger& ledger, Dice& dice)
-      : gpus(layout.devices.size()), layout_(layout), ledger_(ledger), dice_(dice) {}
+  World(const Layout& layout, Ledger& ledger, Random& random)
+      : gpus(layout.devices.size()), layout_(layout), ledger_(ledger), random_(random) {}
 
   /// Lets the time pass, and tells the scheduler of it in the order that the event loop does.
   void report_to(Scheduler& scheduler, Time now);
@@ -68,8 +68,8 @@ class World : public Actions {
     compiles_.erase(id);
   }
   void run_job(WorkerId id, const Order& order) override;
-  void build_buffer(WorkerId id, const SharedBuffer& item) override;
-  void download_buffer(WorkerId id, const SharedBuffer& item) override;
+  void build_buffer(WorkerId id, const SharedBuffer& buffer) override;
+  void download_buffer(WorkerId id, const SharedBuffer& buffer) override;
   void trim(WorkerId id) override;
   void warm(WorkerId id, const Order& order) override;
   void ask_to_stop(WorkerId id) override { workers.at(id).ask_to_stop(now_); }
@@ -81,20 +81,20 @@ class World : public Actions {
   void require_no_benchmark(std::uint32_t device, const FakeWorker* except) const;
   /// Requires that every input is whole on the device and is the one that the config names, and returns them.
   std::vector<Contents> checked_inputs(const Order& order, std::uint32_t device) const;
-  [[nodiscard]] const Contents& copy_on(const SharedBuffer& item, std::uint32_t device) const;
+  [[nodiscard]] const Contents& copy_on(const SharedBuffer& buffer, std::uint32_t device) const;
   /// Handles are negative numbers, which no system call ever sees.
   [[nodiscard]] const Contents& behind(const os::Descriptor& handle) const { return contents_.at(-1 - handle.get()); }
 
   Layout layout_;
   Ledger& ledger_;
-  Dice& dice_;
+  Random& random_;
   Time now_;
   std::vector<Contents> contents_;
   std::map<ipc::ModuleId, Compile> compiles_;
   std::map<ipc::ModuleId, std::uint32_t> targets_;
   std::vector<bool> begun_ = std::vector<bool>(ledger_.size());
   std::map<std::uint32_t, JobIndex> last_pinned_;
-  bool lanes_given_up_ = false;  ///< A lane may have been without hope of a worker, which frees its pinned jobs.
+  bool lanes_stranded_ = false;  ///< A lane may have been without hope of a worker, which frees its pinned jobs.
 };
 
 }  // namespace bulkhead::scheduling

@@ -24,18 +24,18 @@ void World::start_worker(WorkerId id, std::uint32_t device) {
   FakeWorker& worker = workers[id];
   worker.pid = static_cast<int>(id);
   worker.device = device;
-  worker.ready_at = now_ + 1ms + dice_.up_to(20ms);
+  worker.ready_at = now_ + 1ms + random_.up_to(20ms);
 }
 
 void World::kill_worker(WorkerId id) {
   FakeWorker& worker = workers.at(id);
   require(worker.retired || worker.tasks.empty() || interrupted, "the end of a busy worker is an event");
   worker.dead = worker.retired = true;
-  if (!worker.undying && !worker.exit_at) worker.exit_at = now_ + dice_.up_to(30ms);
+  if (!worker.unkillable && !worker.exit_at) worker.exit_at = now_ + random_.up_to(30ms);
 }
 
 void World::abandon_worker(WorkerId id) {
-  require(workers.at(id).undying && workers.at(id).dead, "only a worker that outlives its kill is abandoned");
+  require(workers.at(id).unkillable && workers.at(id).dead, "only a worker that outlives its kill is abandoned");
   workers.erase(id);
 }
 
@@ -43,7 +43,7 @@ void World::compile(ipc::ModuleId id, const std::shared_ptr<const Module>& modul
                     Owner /*owner*/) {
   const std::string& code = module->spec.source;
   const bool fails = code == kBadCode || (code == kModernCode && compute_capability == kOldCapability);
-  compiles_[id] = {now_ + dice_.up_to(dice_.one_in(20) ? 2s : 30ms), fails};
+  compiles_[id] = {now_ + random_.up_to(random_.one_in(20) ? 2s : 30ms), fails};
   targets_[id] = compute_capability;
 }
 
@@ -58,12 +58,12 @@ FakeTask& World::add_task(FakeWorker& worker) {
   require(!interrupted && !paused, "nothing is sent in a pause or after an interrupt");
   require(worker.tasks.size() < ipc::kQueueDepth, "a worker's queue is bounded");
   require_no_benchmark(worker.device, &worker);
-  return worker.tasks.emplace_back(FakeTask{nullptr, now_, dice_.up_to(dice_.one_in(8) ? 20ms : 200us)});
+  return worker.tasks.emplace_back(FakeTask{nullptr, now_, random_.up_to(random_.one_in(8) ? 20ms : 200us)});
 }
 
-const Contents& World::copy_on(const SharedBuffer& item, std::uint32_t device) const {
-  require(item.copies[device].handle.has_value(), "a buffer is whole before it is used");
-  const Contents& contents = behind(*item.copies[device].handle);
+const Contents& World::copy_on(const SharedBuffer& buffer, std::uint32_t device) const {
+  require(buffer.copies[device].handle.has_value(), "a buffer is whole before it is used");
+  const Contents& contents = behind(*buffer.copies[device].handle);
   require(contents.device == device && contents.epoch == gpus[device].epoch, "a copy is of this device as it is now");
   return contents;
 }
@@ -101,37 +101,37 @@ void World::run_job(WorkerId id, const Order& order) {
   task.alone = order.alone;
   task.has_room = std::exchange(gpu.cleared, false);
   task.entry->read_changed = std::ranges::any_of(checked_inputs(order, worker.device), &Contents::changed);
-  for (const SharedBuffer* item : order.sources) {
-    if (item != nullptr) task.uses.push_back(item->id);
+  for (const SharedBuffer* buffer : order.sources) {
+    if (buffer != nullptr) task.uses.push_back(buffer->id);
   }
   for (const std::uint32_t slot : order.keep)
     task.makes.push_back({{}, {index, slot}, false, worker.device, gpu.epoch});
 }
 
-void World::build_buffer(WorkerId id, const SharedBuffer& item) {
+void World::build_buffer(WorkerId id, const SharedBuffer& buffer) {
   FakeWorker& worker = workers.at(id);
   const Gpu& gpu = gpus[worker.device];
-  require(item.value || item.on_host, "a buffer is built from its declaration or from the host");
-  require(!item.copies[worker.device].handle, "a device holds one copy of a buffer");
+  require(buffer.value || buffer.on_host, "a buffer is built from its declaration or from the host");
+  require(!buffer.copies[worker.device].handle, "a device holds one copy of a buffer");
   FakeTask& task = add_task(worker);
-  Contents& made = task.makes.emplace_back(item.value ? Contents{item.value->key} : behind(*item.on_host));
+  Contents& made = task.makes.emplace_back(buffer.value ? Contents{buffer.value->key} : behind(*buffer.on_host));
   made.device = worker.device;
   made.epoch = gpu.epoch;
-  if (!item.value) return;
-  if (item.value->fill.constant == kBadFill) task.refusal = {ipc::Refusal::Kind::launch, "BAD_INPUT"};
-  if (item.value->fill.constant == kBulkyFill && !gpu.cleared) {
+  if (!buffer.value) return;
+  if (buffer.value->fill.constant == kBadFill) task.refusal = {ipc::Refusal::Kind::launch, "BAD_INPUT"};
+  if (buffer.value->fill.constant == kBulkyFill && !gpu.cleared) {
     task.refusal = {ipc::Refusal::Kind::out_of_memory, "OUT_OF_MEMORY"};
   }
 }
 
-void World::download_buffer(WorkerId id, const SharedBuffer& item) {
+void World::download_buffer(WorkerId id, const SharedBuffer& buffer) {
   FakeWorker& worker = workers.at(id);
   FakeTask& task = add_task(worker);
-  task.uses.push_back(item.id);
-  task.makes.emplace_back(copy_on(item, worker.device)).device.reset();
+  task.uses.push_back(buffer.id);
+  task.makes.emplace_back(copy_on(buffer, worker.device)).device.reset();
   ++counts.downloads;
-  if (std::uint32_t& doomed = gpus[worker.device].doomed_downloads; doomed > 0) {
-    --doomed;
+  if (std::uint32_t& to_fail = gpus[worker.device].downloads_to_fail; to_fail > 0) {
+    --to_fail;
     task.refusal = {ipc::Refusal::Kind::out_of_memory, kHostFull};
     ledger_.refuse_download();
   }
@@ -161,7 +161,7 @@ void World::drop_buffer(ipc::BufferId id, std::uint32_t device) {
 
 void World::record(Result result, std::vector<SavedBuffer> /*saved*/) {
   require(!interrupted, "no job gets a result after an interrupt");
-  if (const auto lane = ledger_[result.job.index].job.work->lane; lane && result.place && !lanes_given_up_) {
+  if (const auto lane = ledger_[result.job.index].job.work->lane; lane && result.place && !lanes_stranded_) {
     require(result.place->lane == *lane % (layout_.lanes * gpus.size()), "a pinned job runs on its lane");
   }
   ledger_.accept(std::move(result));

@@ -34,16 +34,15 @@ scheduling::Admission faulting_job(std::string_view kernel, std::uint64_t number
 
 /// A job that is lost too often is a `crash` by design, which would be the test's doing and not a finding.
 bool can_bear_a_loss(const Lane& lane) {
-  const auto can_bear = [](const scheduling::Ticket* ticket) {
-    return ticket == nullptr || ticket->losses + 1 < Scheduler::kFreeRetries;
+  const auto can_bear = [](const scheduling::ActiveJob* job) {
+    return job == nullptr || job->lost_attempts + 1 < Scheduler::kFreeRetries;
   };
-  return can_bear(lane.staged) && std::ranges::all_of(lane.flight, can_bear, &Task::ticket);
+  return can_bear(lane.staged) && std::ranges::all_of(lane.tasks, can_bear, &Task::job);
 }
 
 bool is_at(const Lane& lane, Point point) {
-  if (point == Point::idle) return lane.flight.empty();
-  return !lane.flight.empty() &&
-         lane.flight.front().kind == (point == Point::job ? Task::Kind::job : Task::Kind::build);
+  if (point == Point::idle) return lane.tasks.empty();
+  return !lane.tasks.empty() && lane.tasks.front().kind == (point == Point::job ? Task::Kind::job : Task::Kind::build);
 }
 
 std::size_t open_descriptors() {

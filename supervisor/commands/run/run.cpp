@@ -90,7 +90,7 @@ engine::RunEnd run(RunOptions options) {
   info.jobs = std::ranges::count(roles, JobRole::reported);
 
   engine::Session session(options, settings);
-  if (session.cut_short()) return *session.cut_short();
+  if (session.interrupted()) return *session.interrupted();
   if (!stored && options.worker_wrapper.empty()) plan.require_lanes(settings.lanes * session.layout().devices.size());
   engine::PlanJobSource::History history{std::vector(plan.size(), JobOutcome::pending), {}};
   RunHooks no_hooks;
