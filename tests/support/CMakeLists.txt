@@ -1,0 +1,1 @@
+bulkhead_test(support_tests USES os support)
