@@ -18,10 +18,10 @@ Recorder::Recorder(const std::filesystem::path& folder, const RunInfo& info, con
       log_(options.format, std::bind_front(&run_folder::Writer::write_log, &writer_), console_),
       logger_(log_, info, this->folder(), opening_.resumed ? std::optional(summary_.counts().done) : std::nullopt) {}
 
-run_folder::Opening Recorder::open(const std::filesystem::path& path, const RunInfo& info,
-                                   const RecorderOptions& options) {
+run_folder::OpenedFolder Recorder::open(const std::filesystem::path& path, const RunInfo& info,
+                                        const RecorderOptions& options) {
   if (!options.resume) return {run_folder::claim_folder(path, run_folder::run_document(info, WallClock::now()))};
-  run_folder::Opening opening = run_folder::resume_folder(path, info, [&](const Result& result) {
+  run_folder::OpenedFolder opening = run_folder::resume_folder(path, info, [&](const Result& result) {
     summary_.add_earlier(result);
     if (options.on_stored) options.on_stored(result);
   });

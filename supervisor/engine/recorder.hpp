@@ -37,14 +37,14 @@ class Recorder {
   int finish(Ending ending, std::string_view reason);
 
  private:
-  run_folder::Opening open(const std::filesystem::path& path, const RunInfo& info, const RecorderOptions& options);
+  run_folder::OpenedFolder open(const std::filesystem::path& path, const RunInfo& info, const RecorderOptions& options);
   void publish(const Result& result);
   [[nodiscard]] RunOutcome outcome(Ending ending, std::string_view reason) const;
 
   os::Descriptor standard_output_;
   run_folder::OnResult on_result_;
   console::Summary summary_;
-  run_folder::Opening opening_;
+  run_folder::OpenedFolder opening_;
   console::Console console_;
   run_folder::Writer writer_;
   console::Log log_;

@@ -60,9 +60,9 @@ struct LaneRestarted {
 
 struct JobRetried {
   std::string job;
-  Status status = Status::crash;  ///< Of the attempt that failed; unused when `free`.
-  bool free = false;              ///< The attempt was lost through no fault of the job.
-  std::uint32_t attempts = 0;     ///< So far.
+  Status status = Status::crash;  ///< The failed attempt's status; unused when `free`.
+  bool free = false;              ///< The job was not to blame, so this uses none of its `retries`.
+  std::uint32_t attempts = 0;     ///< How many it has had so far.
 };
 
 struct DeviceSuspended {
@@ -77,10 +77,10 @@ struct DeviceRestored {
 struct XidSeen {
   int xid = 0;
   std::string xid_class;  ///< `application`, `contained`, `hardware` or `info`.
-  std::string device;     ///< Empty if it is not one of ours.
+  std::string device;     ///< Empty for a GPU that the run does not use.
   std::string pci;
-  std::string source;  ///< Where it was read.
-  std::string job;     ///< The id of the job that it is tied to; empty if none.
+  std::string source;  ///< `nvml` or `log`.
+  std::string job;     ///< The id of the job that caused it; empty if none.
   std::string text;
   std::string advice;
   std::optional<int> pid;

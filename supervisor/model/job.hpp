@@ -20,10 +20,10 @@ namespace bulkhead::inline model {
 
 using Duration = std::chrono::nanoseconds;
 
-/// A job's place in its plan. Whatever a job needs has a smaller index.
+/// A job's position in its plan. Every job that it depends on has a smaller index.
 using JobIndex = std::uint32_t;
 
-/// Whose job it is: a server's clients count from 1, and a batch is 0.
+/// Who submitted a job: a server's clients count from 1, and a batch is 0.
 using Owner = std::uint64_t;
 
 /// A file that a client has sent.
@@ -41,7 +41,7 @@ struct BufferValue {
   ipc::Type type = ipc::Type::f32;
   std::uint64_t count = 0;
   ipc::Fill fill;
-  std::string file;  ///< Absolute path of a `data` fill's file; otherwise one of the next two has the data.
+  std::string file;  ///< Absolute path of a `data` fill's file; otherwise `bytes` or `sent` has the data.
   std::string bytes;
   SharedFile sent;
 };
@@ -52,14 +52,14 @@ struct JobOutput {
   std::uint32_t slot = 0;
 };
 
-/// Where a slot's first contents come from; nothing unless its `start` is `source`.
+/// Where a slot's initial contents come from. Empty unless the slot's `start` is `source`.
 using BufferSource = std::variant<std::monostate, std::shared_ptr<const BufferValue>, JobOutput>;
 
 struct Module {
-  support::Digest key;  ///< Of `spec`, and in a server of what its files hold.
+  support::Digest key;  ///< A hash of `spec` and, in a server, of its files' contents.
   ipc::ModuleSpec spec;
   Duration compile_timeout{};
-  std::function<bool()> is_current;  ///< In a server: whether its files are still as they were when it was asked for.
+  std::function<bool()> is_current;  ///< In a server: whether its files are unchanged since the request.
 };
 
 struct Save {
@@ -91,19 +91,19 @@ struct Stop {
   Duration grace{};
 };
 
-/// All of a job but its identity. Instances of a sweep that come out the same may share one.
+/// What a job does. Jobs of a sweep that differ only in their identity may share one Work.
 struct Work {
   ipc::Recipe recipe;
   std::vector<BufferSource> sources;  ///< One for each of the recipe's slots.
   std::vector<std::shared_ptr<const Module>> modules;
   std::vector<Save> saves;
   std::vector<SharedFile> delivery_files;  ///< For each of the recipe's deliveries that has no handle.
-  std::vector<JobRange> after;             ///< From `after` alone: the jobs in `sources` are needed as well.
+  std::vector<JobRange> after;             ///< The `after` key. The job also depends on the jobs in `sources`.
   Duration timeout{};
   std::uint32_t retries = 0;
   std::optional<std::uint32_t> lane;
   StatusSet expect_status{Status::ok};
-  std::vector<Signal> signals;  ///< By time.
+  std::vector<Signal> signals;  ///< Sorted by time.
   std::optional<Heartbeat> heartbeat;
   std::optional<Stop> stop;
 };
@@ -115,7 +115,7 @@ struct JobIdentity {
   std::string name;
   std::string vars;  ///< The swept variables as a JSON object; empty when there are none.
   Owner owner = 0;
-  std::uint64_t request = 0;  ///< Which of its owner's lines asked for it.
+  std::uint64_t request = 0;  ///< In a server: which of the client's request lines asked for the job.
 };
 
 struct Job : JobIdentity {

@@ -17,8 +17,8 @@ struct JobError {
   std::string message;
   std::optional<int> code;
   std::string buffer;                 ///< Empty when unknown.
-  std::optional<std::int64_t> index;  ///< Flat, from the buffer's start; negative before it.
-  std::optional<std::uint32_t> step;  ///< From 0.
+  std::optional<std::int64_t> index;  ///< The element's flat index; negative if before the buffer's start.
+  std::optional<std::uint32_t> step;  ///< Which of the job's steps, from 0.
   std::optional<std::uint32_t> run;   ///< Which of a job's repeats or samples, from 1.
 };
 
@@ -50,12 +50,12 @@ struct Result {
   StatusSet expect_status{Status::ok};
   bool benchmark = false;
   std::uint32_t attempts = 0;
-  std::vector<Status> earlier;
-  std::optional<Place> place;  ///< Absent if it never reached a worker.
+  std::vector<Status> earlier;  ///< The statuses of the attempts that were retried.
+  std::optional<Place> place;   ///< Absent if it never reached a worker.
   std::optional<double> ms;
   std::optional<JobError> error;
   std::optional<int> xid;
-  std::string output;  ///< Any bytes.
+  std::string output;  ///< What the job printed. It need not be valid UTF-8.
   std::optional<Timing> timing;
   std::vector<std::string> warnings;
   std::vector<OutputHash> hashes;

@@ -29,7 +29,7 @@ struct FileStamp {
 };
 
 struct RunInfo {
-  std::filesystem::path config;  ///< As typed.
+  std::filesystem::path config;  ///< As the user typed it.
   support::Digest config_digest;
   std::vector<std::string> assignments;  ///< `--set`.
   std::vector<std::string> only;
@@ -41,7 +41,7 @@ struct RunInfo {
   std::vector<std::string> repeat_command;
   std::string shard;   ///< `I/N`; empty for a whole batch.
   std::string rerun;   ///< The folder whose failures this run repeats; empty if none.
-  std::string device;  ///< As chosen: `cuda`, `cuda:0,2`, `cpu`.
+  std::string device;  ///< The `--device` option: `cuda`, `cuda:0,2`, `cpu`.
   std::vector<FileStamp> files;
   bool served = false;  ///< The jobs came from clients: `config` is the socket, and `jobs` is 0.
 };
@@ -61,12 +61,12 @@ struct Counts {
 
 struct RunOutcome {
   Ending ending = Ending::complete;
-  std::string reason;  ///< Why it `failed`.
+  std::string reason;  ///< Why the ending is `failed`.
   Counts counts;
   ByStatus<std::uint64_t> statuses;
   std::uint64_t recorded = 0;  ///< Lines in results.jsonl: fewer than are done if something could not be written.
   std::chrono::nanoseconds elapsed{};
-  std::uint64_t earlier = 0;  ///< Of the jobs that are done, those from before a resume, which `elapsed` leaves out.
+  std::uint64_t earlier = 0;  ///< How many jobs were done before a resume. `elapsed` leaves their time out.
   bool served = false;
 };
 

@@ -25,6 +25,7 @@ inline constexpr std::array<std::string_view, 9> kStatusNames{
 
 constexpr std::string_view name_of(Status status) { return kStatusNames[static_cast<std::size_t>(status)]; }
 
+/// One value for each status.
 template <class Value>
 class ByStatus {
  public:

@@ -7,14 +7,14 @@
 
 namespace bulkhead::run_folder {
 
-/// Tells the event loop of trouble, from any thread.
+/// Lets a writing thread wake the event loop, and report that the folder cannot be written.
 class Alarm {
  public:
   explicit Alarm(std::function<void()> wake) : wake_(std::move(wake)) {}
 
   void wake() const;
 
-  /// The first reason is kept: later ones tend to follow from it.
+  /// The first reason is kept: later failures tend to be its consequences.
   void fail(std::string reason);
   [[nodiscard]] std::string failure() const { return failed_ ? reason_ : std::string(); }
 

@@ -15,10 +15,10 @@ namespace bulkhead::run_folder {
 namespace {
 
 // Well inside the promises of 100 ms to the file and a second to the disk.
-constexpr std::chrono::milliseconds kWritePause{20};
-constexpr std::chrono::milliseconds kSyncPause{400};
+constexpr std::chrono::milliseconds kWriteInterval{20};
+constexpr std::chrono::milliseconds kSyncInterval{400};
 
-/// Removes the part of a line that `written`, the end of the file, stops in. Returns the count of whole lines.
+/// After a short write of `written`, removes the incomplete last line from the file. Returns the count of whole lines.
 std::uint64_t cut_torn_line(int fd, std::string_view written) {
   const std::size_t newline = written.rfind('\n');
   const std::size_t torn = written.size() - (newline == std::string_view::npos ? 0 : newline + 1);
@@ -32,8 +32,8 @@ std::uint64_t cut_torn_line(int fd, std::string_view written) {
 Appender::Appender(const Folder& folder, Alarm& alarm)
     : files_{&folder.events, &folder.results, &folder.log},
       alarm_(alarm),
-      writer_(os::background_thread([this] { keep_writing(); })),
-      syncer_(os::background_thread([this] { keep_syncing(); })) {}
+      writer_(os::background_thread([this] { write_loop(); })),
+      syncer_(os::background_thread([this] { sync_loop(); })) {}
 
 void Appender::append(Stream stream, std::string_view line) {
   std::unique_lock lock(mutex_);
@@ -42,11 +42,11 @@ void Appender::append(Stream stream, std::string_view line) {
   lines.bytes += line;
   ++lines.count;
   unwritten_bytes_ += line.size();
-  const bool jammed = unwritten_bytes_ >= kCongestedBytes && !congested_.exchange(true);
+  const bool newly_congested = unwritten_bytes_ >= kCongestedBytes && !congested_.exchange(true);
   const bool idle = std::exchange(writer_idle_, false);
   lock.unlock();
   if (idle) to_write_.notify_one();
-  if (jammed) alarm_.wake();
+  if (newly_congested) alarm_.wake();
 }
 
 void Appender::drain() {
@@ -67,7 +67,7 @@ void Appender::close() {
   syncer_.join();
 }
 
-void Appender::keep_writing() {
+void Appender::write_loop() {
   Batch batch;
   std::unique_lock lock(mutex_);
   while (true) {
@@ -86,9 +86,9 @@ void Appender::keep_writing() {
       alarm_.wake();
       lock.lock();
     }
-    to_write_.wait_for(lock, kWritePause, [this] { return closing_ || (draining_ && unwritten_bytes_ > 0); });
+    to_write_.wait_for(lock, kWriteInterval, [this] { return closing_ || (draining_ && unwritten_bytes_ > 0); });
   }
-  writer_gone_ = true;
+  writer_ended_ = true;
   written_.notify_all();
 }
 
@@ -115,12 +115,12 @@ std::uint64_t Appender::write_lines(const LineFile& file, const Lines& lines) {
   return whole;
 }
 
-void Appender::keep_syncing() {
+void Appender::sync_loop() {
   std::unique_lock lock(mutex_);
   while (true) {
-    written_.wait(lock, [this] { return unsynced_ || writer_gone_; });
+    written_.wait(lock, [this] { return unsynced_ || writer_ended_; });
     if (!std::exchange(unsynced_, false)) return;
-    const auto next = std::chrono::steady_clock::now() + kSyncPause;
+    const auto next = std::chrono::steady_clock::now() + kSyncInterval;
     lock.unlock();
     for (const LineFile* file : files_) {
       try {
@@ -130,7 +130,7 @@ void Appender::keep_syncing() {
       }
     }
     lock.lock();
-    written_.wait_until(lock, next, [this] { return writer_gone_; });
+    written_.wait_until(lock, next, [this] { return writer_ended_; });
   }
 }
 

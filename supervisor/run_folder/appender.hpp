@@ -15,7 +15,8 @@
 
 namespace bulkhead::run_folder {
 
-/// In the order of writing, so that an event reaches its file before any result that was given after it.
+/// Listed in the order in which they are written, so that an event reaches its file before any result that was given
+/// after it.
 enum class Stream : std::uint8_t { events, results, log };
 
 /// One thread writes and another syncs, so that a slow disk does not keep lines from readers. After the first error
@@ -27,12 +28,12 @@ class Appender {
   Appender(const Folder& folder, Alarm& alarm);
   ~Appender() { close(); }
 
-  /// `line` ends with its newline. Makes a system call only to end a silence.
+  /// `line` ends with its newline. Makes a system call only if the writing thread is idle.
   void append(Stream stream, std::string_view line);
 
   [[nodiscard]] bool congested() const { return congested_; }
 
-  /// Waits until every line so far is in its file, or never will be.
+  /// Waits until every line so far has been written, or dropped after an error.
   void drain();
   /// Drains and syncs. Later lines are dropped.
   void close();
@@ -47,10 +48,10 @@ class Appender {
   };
   using Batch = std::array<Lines, kStreams>;
 
-  void keep_writing();
+  void write_loop();
   std::size_t write_batch(Batch& batch);
   std::uint64_t write_lines(const LineFile& file, const Lines& lines);
-  void keep_syncing();
+  void sync_loop();
   void fail(const LineFile& file, std::error_code error);
 
   std::array<const LineFile*, kStreams> files_;
@@ -68,7 +69,7 @@ class Appender {
   bool draining_ = false;
   bool closing_ = false;
   bool unsynced_ = false;
-  bool writer_gone_ = false;
+  bool writer_ended_ = false;
 
   std::thread writer_;
   std::thread syncer_;

@@ -37,8 +37,8 @@ LineFile open_lines(const fs::path& folder, const char* name) {
 
 /// NFS locks only what is open for writing, so not the folder itself. Where there are no locks at all, as on some
 /// cluster file systems, the run goes on without.
-bool take_lock(const LineFile& file, std::chrono::milliseconds patience) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+bool take_lock(const LineFile& file, std::chrono::milliseconds timeout) {
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
   while (::flock(file.descriptor.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     if (std::chrono::steady_clock::now() >= deadline) return false;
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
@@ -47,7 +47,7 @@ bool take_lock(const LineFile& file, std::chrono::milliseconds patience) {
 }
 
 /// A record lock can be asked about without being taken, which a flock cannot.
-void show_life(const LineFile& file) {
+void mark_in_use(const LineFile& file) {
   struct flock whole_file = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
   ::fcntl(file.descriptor.get(), F_OFD_SETLK, &whole_file);
 }
@@ -83,13 +83,13 @@ Folder claim_folder(const fs::path& path, std::string_view run_document) {
   return folder;
 }
 
-Folder lock_folder(const fs::path& path, std::chrono::milliseconds patience) {
+Folder lock_folder(const fs::path& path, std::chrono::milliseconds timeout) {
   Folder folder{.path = make_folder(path)};
   folder.outputs = folder.path / "outputs";
   folder.results = open_lines(folder.path, "results.jsonl");
-  if (!take_lock(folder.results, patience)) refuse_to_use(folder.path, "another run is using it");
+  if (!take_lock(folder.results, timeout)) refuse_to_use(folder.path, "another run is using it");
   folder.events = open_lines(folder.path, "events.jsonl");
-  show_life(folder.events);
+  mark_in_use(folder.events);
   folder.log = open_lines(folder.path, "bulkhead.log");
   return folder;
 }

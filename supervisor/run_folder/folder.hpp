@@ -1,4 +1,4 @@
-// Claims a folder for a run, and tells whether a run has one. What can fail throws FolderError.
+// Creates and locks a run's folder, and tells whether a folder is in use. Failures throw FolderError.
 #pragma once
 
 #include <chrono>
@@ -24,8 +24,8 @@ struct LineFile {
 struct Folder {
   std::filesystem::path path;
   std::filesystem::path outputs;
-  LineFile events;   ///< Carries the sign of life.
-  LineFile results;  ///< Carries the lock, which ends with the process however that ends.
+  LineFile events;   ///< Holds the record lock that `in_use` tests for.
+  LineFile results;  ///< Holds the lock that keeps other runs out. The kernel frees it when the process ends.
   LineFile log;
 };
 
@@ -35,13 +35,13 @@ Folder claim_folder(const std::filesystem::path& path, std::string_view run_docu
 /// A new, empty folder under `bulkhead-runs/`.
 std::filesystem::path make_default_folder();
 
-/// The steps of `claim_folder`. `patience` is how long another run may take to let go.
-Folder lock_folder(const std::filesystem::path& path, std::chrono::milliseconds patience);
+/// The steps of `claim_folder`. `timeout` is how long to wait for another run's lock.
+Folder lock_folder(const std::filesystem::path& path, std::chrono::milliseconds timeout);
 [[nodiscard]] bool has_lines(const Folder& folder);
 void write_run_document(const Folder& folder, std::string_view run_document);
 
-/// Whether a run has the folder now. Takes no lock, so it never turns a starting run away. True where the file system
-/// cannot tell.
+/// Whether a run is using the folder now. Takes no lock, so it never turns a starting run away. True where the file
+/// system cannot tell.
 bool in_use(const std::filesystem::path& folder);
 
 /// For reading. Empty if there is no such file.

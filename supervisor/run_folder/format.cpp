@@ -173,8 +173,8 @@ WallTime time_from(const support::JsonValue& json) {
 }
 
 std::string run_document(const RunInfo& info, WallTime time) {
-  std::error_code unnamed;  // The working directory may have been removed.
-  const std::filesystem::path directory = std::filesystem::current_path(unnamed);
+  std::error_code ignored;  // The working directory may have been removed.
+  const std::filesystem::path directory = std::filesystem::current_path(ignored);
   return line_of(time, [&](JsonWriter& json) {
     json.field("format", kFormat);
     json.object("versions", [](JsonWriter& inner) { inner.field("bulkhead", BULKHEAD_VERSION); });

@@ -1,4 +1,4 @@
-// Format 1 of the folder's JSON files, as docs/run-folder.md describes it. Each text ends its line.
+// Format 1 of the folder's JSON files, as docs/run-folder.md describes it. Each document ends with a newline.
 #pragma once
 
 #include <cstdint>

@@ -24,10 +24,10 @@ struct StoredRun : RunInfo {
   std::filesystem::path directory;  ///< Where `repeat_command` works.
 };
 
-/// Nothing if `folder` has no run.json. Throws FolderError if that is damaged, or of a newer format.
+/// Empty if `folder` has no run.json. Throws FolderError if that is damaged, or of a newer format.
 std::optional<StoredRun> read_run_info(const std::filesystem::path& folder);
 
-/// status.json; nothing if it is missing or damaged.
+/// status.json; empty if it is missing or damaged.
 std::optional<Snapshot> read_snapshot(const std::filesystem::path& folder);
 
 using OnResult = std::function<void(const Result&)>;

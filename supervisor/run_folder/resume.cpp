@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 
 // A killed run holds its lock until its last thread has gone, and so does a child that it had not yet turned into a
 // worker.
-constexpr std::chrono::seconds kLockPatience{1};
+constexpr std::chrono::seconds kLockTimeout{1};
 
 void cut(const LineFile& file, std::uint64_t bytes) {
   if (::ftruncate(file.descriptor.get(), static_cast<off_t>(bytes)) != 0) os::throw_errno("cannot cut");
@@ -32,7 +32,7 @@ void remove_temporaries(Entries entries) {
   }
 }
 
-/// What says which jobs these are stays; where and how they run is today's.
+/// Keeps the fields that say which jobs these are, and takes where and how they run from the resuming command.
 RunInfo continued(const RunInfo& earlier, const RunInfo& now) {
   RunInfo info = earlier;
   info.device = now.device;
@@ -43,7 +43,7 @@ RunInfo continued(const RunInfo& earlier, const RunInfo& now) {
   return info;
 }
 
-void go_on(Opening& opening, const StoredRun& earlier, const RunInfo& info, const OnResult& on_result) {
+void continue_run(OpenedFolder& opening, const StoredRun& earlier, const RunInfo& info, const OnResult& on_result) {
   const Folder& folder = opening.folder;
   ResultReader results(folder.path);
   results.read(on_result);
@@ -59,8 +59,8 @@ void go_on(Opening& opening, const StoredRun& earlier, const RunInfo& info, cons
 
 }  // namespace
 
-Opening resume_folder(const fs::path& path, const RunInfo& info, const OnResult& on_result) {
-  Opening opening{lock_folder(path, kLockPatience)};
+OpenedFolder resume_folder(const fs::path& path, const RunInfo& info, const OnResult& on_result) {
+  OpenedFolder opening{lock_folder(path, kLockTimeout)};
   const Folder& folder = opening.folder;
   const std::optional<StoredRun> earlier = read_run_info(folder.path);
   if (!earlier && has_lines(folder)) refuse_to_use(path, "it has results or events, but no run.json");
@@ -68,7 +68,7 @@ Opening resume_folder(const fs::path& path, const RunInfo& info, const OnResult&
   opening.resumed = earlier.has_value();
   try {
     if (earlier) {
-      go_on(opening, *earlier, info, on_result);
+      continue_run(opening, *earlier, info, on_result);
     } else {
       write_run_document(folder, run_document(info, std::chrono::system_clock::now()));
     }

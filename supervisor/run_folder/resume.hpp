@@ -1,4 +1,4 @@
-// Readies the folder that an earlier run left for more lines.
+// Prepares the folder of an earlier run, so that more lines can be appended.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 
 namespace bulkhead::run_folder {
 
-struct Opening {
+struct OpenedFolder {
   Folder folder;
   bool resumed = false;
   std::uint64_t earlier_restarts = 0;
@@ -17,6 +17,6 @@ struct Opening {
 
 /// Locks the folder, reads its results, and only then changes it. Starts a new run where it holds none.
 /// Throws FolderError.
-Opening resume_folder(const std::filesystem::path& path, const RunInfo& info, const OnResult& on_result);
+OpenedFolder resume_folder(const std::filesystem::path& path, const RunInfo& info, const OnResult& on_result);
 
 }  // namespace bulkhead::run_folder

@@ -40,7 +40,7 @@ Saver::Saver(std::filesystem::path outputs, std::function<void(Result)> on_saved
     : outputs_(std::move(outputs)), on_saved_(std::move(on_saved)), alarm_(alarm) {}
 
 void Saver::save(Task task) {
-  if (threads_.size() < kMostThreads) threads_.push_back(os::background_thread([this] { keep_saving(); }));
+  if (threads_.size() < kMostThreads) threads_.push_back(os::background_thread([this] { save_loop(); }));
   add_load(bytes_of(task), std::ssize(task.files));
   {
     const std::lock_guard lock(mutex_);
@@ -59,7 +59,7 @@ void Saver::close() {
   threads_.clear();
 }
 
-void Saver::keep_saving() {
+void Saver::save_loop() {
   while (true) {
     std::unique_lock lock(mutex_);
     to_save_.wait(lock, [this] { return !tasks_.empty() || closing_; });
@@ -69,12 +69,12 @@ void Saver::keep_saving() {
     lock.unlock();
     const std::int64_t bytes = bytes_of(task);
     const std::int64_t files = std::ssize(task.files);
-    perform(std::move(task));
+    save_files(std::move(task));
     add_load(-bytes, -files);
   }
 }
 
-void Saver::perform(Task task) {
+void Saver::save_files(Task task) {
   for (SavedBuffer& file : task.files) {
     try {
       write(file);

@@ -37,8 +37,8 @@ class Saver {
   void close();
 
  private:
-  void keep_saving();
-  void perform(Task task);
+  void save_loop();
+  void save_files(Task task);
   void write(const SavedBuffer& file) const;
   void add_load(std::int64_t bytes, std::int64_t files);
 

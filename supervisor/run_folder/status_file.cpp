@@ -7,7 +7,7 @@
 namespace bulkhead::run_folder {
 
 StatusFile::StatusFile(std::filesystem::path path)
-    : path_(std::move(path)), thread_(os::background_thread([this] { keep_writing(); })) {}
+    : path_(std::move(path)), thread_(os::background_thread([this] { write_loop(); })) {}
 
 void StatusFile::show(Snapshot snapshot) {
   if (shown_ == snapshot) return;
@@ -29,7 +29,7 @@ void StatusFile::close() {
   thread_.join();
 }
 
-void StatusFile::keep_writing() {
+void StatusFile::write_loop() {
   while (true) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return !pending_.empty() || closing_; });

@@ -12,7 +12,7 @@
 
 namespace bulkhead::run_folder {
 
-/// Only the newest snapshot is written. A write that fails is dropped: a view is no reason to end a run.
+/// Only the newest snapshot is written. A write that fails is dropped: a stale status is no reason to end a run.
 class StatusFile {
  public:
   explicit StatusFile(std::filesystem::path path);
@@ -24,7 +24,7 @@ class StatusFile {
   void close();
 
  private:
-  void keep_writing();
+  void write_loop();
 
   std::filesystem::path path_;
   std::optional<Snapshot> shown_;

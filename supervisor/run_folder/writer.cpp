@@ -4,7 +4,7 @@
 
 namespace bulkhead::run_folder {
 
-Writer::Writer(const Opening& opening, const RunInfo& info, OnResult on_written, std::function<void()> wake)
+Writer::Writer(const OpenedFolder& opening, const RunInfo& info, OnResult on_written, std::function<void()> wake)
     : on_written_(std::move(on_written)),
       alarm_(std::move(wake)),
       appender_(opening.folder, alarm_),

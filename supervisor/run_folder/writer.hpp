@@ -12,7 +12,7 @@ class Writer {
  public:
   /// Writes `run_started`. `on_written` gets each result as its line has it, on the caller's thread. `wake` is called,
   /// on any thread, when `poll` has work or when `failure` or `congested` changes.
-  Writer(const Opening& opening, const RunInfo& info, OnResult on_written, std::function<void()> wake);
+  Writer(const OpenedFolder& opening, const RunInfo& info, OnResult on_written, std::function<void()> wake);
 
   /// A result that has buffers to save gets its line only once their files are on the disk.
   void write(Result result, std::vector<SavedBuffer> saved);
@@ -29,7 +29,7 @@ class Writer {
   [[nodiscard]] std::string failure() const { return alarm_.failure(); }
   [[nodiscard]] std::uint64_t results_written() const { return appender_.results_written(); }
 
-  /// Waits until everything so far is in its file, or never will be. No result may follow.
+  /// Waits until everything so far has been written, or dropped after an error. No result may follow.
   void drain();
   /// Writes `run_finished` as the last line, and syncs.
   void finish(const RunOutcome& outcome);
