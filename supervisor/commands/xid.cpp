@@ -27,34 +27,33 @@ void print(std::string_view text) {
   if (os::write_stream(STDOUT_FILENO, text) != text.size()) throw OutputError(std::strerror(errno));
 }
 
-std::string json_line(const xids::XidReport& sighting) {
+std::string json_line(const xids::XidReport& report) {
   std::string line;
   support::JsonWriter(line).write_object([&](support::JsonWriter& json) {
-    json.field("xid", sighting.xid);
-    json.field("pci", sighting.pci);
-    json.field("pid", sighting.pid);
-    json.field("class", name_of(xids::class_of(sighting.xid)));
-    json.field_if_any("process", sighting.process);
-    if (sighting.address) {
-      json.field("address", fmt::format("{:#x}", *sighting.address));
-      json.field("write", sighting.write);
-      json.field("read_only", sighting.read_only_violation);
+    json.field("xid", report.xid);
+    json.field("pci", report.pci);
+    json.field("pid", report.pid);
+    json.field("class", name_of(xids::class_of(report.xid)));
+    json.field_if_any("process", report.process);
+    if (report.address) {
+      json.field("address", fmt::format("{:#x}", *report.address));
+      json.field("write", report.write);
+      json.field("read_only", report.read_only_violation);
     }
-    json.field("meaning", xids::meaning_of(sighting.xid));
-    json.field("advice", xids::advice_for(sighting.xid));
-    json.field("text", sighting.text);
+    json.field("meaning", xids::meaning_of(report.xid));
+    json.field("advice", xids::advice_for(report.xid));
+    json.field("text", report.text);
   });
   return line + '\n';
 }
 
-std::string heading(const xids::XidReport& sighting) {
-  std::string text =
-      fmt::format("Xid {} ({}) on {}", sighting.xid, name_of(xids::class_of(sighting.xid)), sighting.pci);
-  if (sighting.pid) text += fmt::format(", pid {}", *sighting.pid);
-  if (!sighting.process.empty()) text += fmt::format(" ({})", support::printable(sighting.process));
-  if (sighting.address) {
-    text += fmt::format(": {} {}address {:#x}", sighting.write ? "write to" : "read of",
-                        sighting.read_only_violation ? "read-only " : "", *sighting.address);
+std::string heading(const xids::XidReport& report) {
+  std::string text = fmt::format("Xid {} ({}) on {}", report.xid, name_of(xids::class_of(report.xid)), report.pci);
+  if (report.pid) text += fmt::format(", pid {}", *report.pid);
+  if (!report.process.empty()) text += fmt::format(" ({})", support::printable(report.process));
+  if (report.address) {
+    text += fmt::format(": {} {}address {:#x}", report.write ? "write to" : "read of",
+                        report.read_only_violation ? "read-only " : "", *report.address);
   }
   return text + '\n';
 }
@@ -62,12 +61,11 @@ std::string heading(const xids::XidReport& sighting) {
 /// Explains each number once, however often it comes.
 class Explainer {
  public:
-  void explain(const xids::XidReport& sighting) {
-    std::string text = heading(sighting);
-    if (!sighting.text.empty()) text += fmt::format("  driver:  {}\n", support::printable(sighting.text));
-    if (explained_.insert(sighting.xid).second) {
-      text +=
-          fmt::format("  meaning: {}\n  advice:  {}\n", xids::meaning_of(sighting.xid), xids::advice_for(sighting.xid));
+  void explain(const xids::XidReport& report) {
+    std::string text = heading(report);
+    if (!report.text.empty()) text += fmt::format("  driver:  {}\n", support::printable(report.text));
+    if (explained_.insert(report.xid).second) {
+      text += fmt::format("  meaning: {}\n  advice:  {}\n", xids::meaning_of(report.xid), xids::advice_for(report.xid));
     }
     print(text);
   }
@@ -102,7 +100,7 @@ void scan_file(const std::filesystem::path& path, xids::LogScanner& scanner) {
     // It has no end: what it holds now is all that is wanted.
     xids::LogFile log(path);
     if (!log.is_kernel_log()) throw std::runtime_error("it is not the kernel's log here");
-    while (log.read(scanner) == xids::LogFile::Progress::more) {
+    while (log.read(scanner) == xids::LogFile::ReadState::more) {
     }
     return;
   }
@@ -122,9 +120,8 @@ int xid_command(const XidOptions& options) {
   const std::filesystem::path log = chosen_log(options.file);
   const std::string name = log == "-" ? "standard input" : support::printable(log.string());
   Explainer explainer;
-  xids::LogScanner scanner([&](const xids::XidReport& sighting) {
-    options.json ? print(json_line(sighting)) : explainer.explain(sighting);
-  });
+  xids::LogScanner scanner(
+      [&](const xids::XidReport& report) { options.json ? print(json_line(report)) : explainer.explain(report); });
   try {
     log == "-" ? scan_to_end(STDIN_FILENO, scanner) : scan_file(log, scanner);
     scanner.end_line();

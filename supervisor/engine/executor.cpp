@@ -101,7 +101,7 @@ void Executor::note_progress(scheduling::Scheduler& scheduler) {
 }
 
 void Executor::handle_alert(const xids::Alert& alert, scheduling::Scheduler& scheduler, scheduling::Time now) {
-  const int xid = alert.sighting.xid;
+  const int xid = alert.report.xid;
   const std::string reason = fmt::format("Xid {}: {}", xid, xids::meaning_of(xid));
   note_progress(scheduler);
   for (const std::size_t device : alert.devices) {

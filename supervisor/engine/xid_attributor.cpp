@@ -71,7 +71,7 @@ std::vector<xids::Alert> XidAttributor::poll(scheduling::Time now) {
     const std::lock_guard lock(reports_mutex_);
     reports.swap(reports_);
   }
-  for (xids::XidReport& report : reports) correlator_.sighted(std::move(report), now);
+  for (xids::XidReport& report : reports) correlator_.reported(std::move(report), now);
   return apply(correlator_.take(now));
 }
 
@@ -81,10 +81,10 @@ std::vector<xids::Alert> XidAttributor::apply(std::vector<xids::Conclusion> conc
   std::vector<xids::Alert> alerts;
   for (xids::Conclusion& conclusion : conclusions) {
     std::visit(support::Overloaded{
-                   [&](xids::Attribution& found) { attributed_[found.token] = std::move(found.sighting); },
-                   [&](xids::UnmatchedXid& leftover) { note(event_of(leftover.sighting, "")); },
+                   [&](xids::Attribution& found) { attributed_[found.token] = std::move(found.report); },
+                   [&](xids::UnmatchedXid& leftover) { note(event_of(leftover.report, "")); },
                    [&](xids::Alert& alert) {
-                     if (!alert.repeat) note(event_of(alert.sighting, ""));
+                     if (!alert.repeat) note(event_of(alert.report, ""));
                      alerts.push_back(std::move(alert));
                    },
                },

@@ -2,15 +2,16 @@
 
 #include <sys/stat.h>
 
-#include <cstdlib>
 #include <filesystem>
+
+#include "support/os/environment.hpp"
 
 namespace bulkhead::xids {
 
 bool mps_active() {
-  // The driver finds the MPS daemon by this socket. Connecting to it could start a server, so it is only looked at.
-  const char* named = std::getenv("CUDA_MPS_PIPE_DIRECTORY");
-  const std::filesystem::path folder = named != nullptr && *named != '\0' ? named : "/tmp/nvidia-mps";
+  // The driver finds the MPS daemon through this socket. Connecting could start a server, so only check that it exists.
+  const std::string named = os::environment("CUDA_MPS_PIPE_DIRECTORY");
+  const std::filesystem::path folder = named.empty() ? "/tmp/nvidia-mps" : named;
   struct stat status {};
   return ::stat((folder / "control").c_str(), &status) == 0 && (S_ISSOCK(status.st_mode) || S_ISFIFO(status.st_mode));
 }

@@ -36,7 +36,7 @@ void LogFile::skip_to_end() {
   if (regular_) tail_ = bytes_before_position();
 }
 
-LogFile::Progress LogFile::read(LogScanner& scanner) {
+LogFile::ReadState LogFile::read(LogScanner& scanner) {
   if (regular_ && bytes_before_position() != tail_) {
     ::lseek(fd(), 0, SEEK_SET);
     tail_.clear();
@@ -44,18 +44,18 @@ LogFile::Progress LogFile::read(LogScanner& scanner) {
   }
   std::array<char, kReadBytes> buffer;
   const ssize_t count = ::read(fd(), buffer.data(), buffer.size());
-  if (count == 0) return Progress::at_end;
+  if (count == 0) return ReadState::at_end;
   if (count < 0) {
-    if (errno == EAGAIN) return Progress::blocked;
+    if (errno == EAGAIN) return ReadState::blocked;
     // EPIPE: the kernel overwrote records that were not read yet. The next read gives the oldest that is left.
-    if (errno == EINTR || errno == EPIPE) return Progress::more;
+    if (errno == EINTR || errno == EPIPE) return ReadState::more;
     fail(errno);
   }
   const std::string_view bytes(buffer.data(), static_cast<std::size_t>(count));
   tail_ += bytes;
   tail_.erase(0, tail_.size() - std::min(tail_.size(), kTailBytes));
   scanner.feed(bytes);
-  return Progress::more;
+  return ReadState::more;
 }
 
 bool LogFile::is_at(const std::filesystem::path& path) const {

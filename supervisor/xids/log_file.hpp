@@ -1,4 +1,4 @@
-// One open log: a file, a pipe or /dev/kmsg. It is only ever read.
+// An open kernel log, read-only: a file, a pipe or /dev/kmsg.
 #pragma once
 
 #include <sys/types.h>
@@ -16,21 +16,21 @@ inline constexpr const char* kKernelLog = "/dev/kmsg";
 
 class LogFile {
  public:
-  enum class Progress : std::uint8_t {
+  enum class ReadState : std::uint8_t {
     more,     ///< Read again at once.
     blocked,  ///< Poll `fd`.
     at_end    ///< A file that may grow, or a pipe that may get another writer.
   };
 
-  /// Never waits, not even for a pipe's writer. Throws std::system_error, here and in `read`.
+  /// Never blocks, even on a pipe with no writer. The constructor and `read` throw std::system_error.
   explicit LogFile(const std::filesystem::path& path);
 
   void skip_to_end();
   /// Starts over if the file was truncated.
-  Progress read(LogScanner& scanner);
+  ReadState read(LogScanner& scanner);
 
   [[nodiscard]] int fd() const { return file_.get(); }
-  /// False once it has been moved, removed or replaced.
+  /// Whether `path` still names this file: false once the file has been moved, removed or replaced.
   [[nodiscard]] bool is_at(const std::filesystem::path& path) const;
   /// Containers may put another device in the place of /dev/kmsg.
   [[nodiscard]] bool is_kernel_log() const { return kernel_log_; }
@@ -43,7 +43,7 @@ class LogFile {
   ino_t inode_ = 0;
   bool regular_ = false;
   bool kernel_log_ = false;
-  /// What was read last. A size alone would miss a file that was truncated and has grown back.
+  /// The last bytes read, to detect truncation. The size alone would miss a file that has since grown back.
   std::string tail_;
 };
 

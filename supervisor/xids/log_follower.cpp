@@ -13,12 +13,12 @@
 namespace bulkhead::xids {
 namespace {
 
-/// How often to look while nothing would announce a change.
+/// The polling interval when nothing would announce a change.
 constexpr int kUnwatchedMs = 10;
-/// And otherwise, since inotify misses what another machine writes to a network mount.
+/// The interval when a change should be announced: inotify misses another machine's writes to a network mount.
 constexpr int kWatchedMs = 250;
 
-/// They only end a wait: what changed is learnt from the file.
+/// The events only wake the thread. What changed is found by reading the file.
 void discard_events(int inotify) {
   std::array<char, 4096> events;
   [[maybe_unused]] const ssize_t count = ::read(inotify, events.data(), events.size());
@@ -29,15 +29,18 @@ void discard_events(int inotify) {
 LogFollower::LogFollower(std::filesystem::path path, ReportSink& sink)
     : path_(std::move(path)),
       sink_(sink),
-      scanner_([&sink](XidReport sighting) { sink.report(std::move(sighting)); }),
+      scanner_([&sink](XidReport report) { sink.report(std::move(report)); }),
       stop_(os::checked(::eventfd(0, EFD_CLOEXEC), "cannot make an eventfd")) {
   try {
     open();
     file_->skip_to_end();
   } catch (const std::system_error& error) {
-    give_up_file(error);
+    close_after(error);
   }
-  thread_ = os::background_thread([this] { keep_following(); });
+  thread_ = os::background_thread([this] {
+    while (wait(step())) {
+    }
+  });
 }
 
 LogFollower::~LogFollower() {
@@ -45,23 +48,18 @@ LogFollower::~LogFollower() {
   thread_.join();
 }
 
-void LogFollower::keep_following() {
-  while (wait(step())) {
-  }
-}
-
-LogFile::Progress LogFollower::step() {
+LogFile::ReadState LogFollower::step() {
   try {
     if (!file_) open();
-    // Asked before the read, so that a rotated file's last lines are not left behind.
+    // Checked before the read, so that a rotated file's last lines are not missed.
     in_place_ = file_->is_at(path_);
-    const LogFile::Progress progress = file_->read(scanner_);
-    if (progress == LogFile::Progress::more || in_place_ || ::access(path_.c_str(), F_OK) != 0) return progress;
+    const LogFile::ReadState state = file_->read(scanner_);
+    if (state == LogFile::ReadState::more || in_place_ || ::access(path_.c_str(), F_OK) != 0) return state;
     open();
-    return LogFile::Progress::more;
+    return LogFile::ReadState::more;
   } catch (const std::system_error& error) {
-    give_up_file(error);
-    return LogFile::Progress::at_end;
+    close_after(error);
+    return LogFile::ReadState::at_end;
   }
 }
 
@@ -70,26 +68,26 @@ void LogFollower::open() {
   scanner_.forget_line();
   sink_.set(XidSource::log, {SourceState::Kind::working, fmt::format("{} is watched", path_.string())});
   if (file_->is_kernel_log()) return;
-  if (!changes_) changes_ = os::Descriptor(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
-  if (watch_ >= 0) ::inotify_rm_watch(changes_.get(), watch_);
-  watch_ = ::inotify_add_watch(changes_.get(), path_.c_str(), IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF);
+  if (!inotify_) inotify_ = os::Descriptor(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+  if (watch_ >= 0) ::inotify_rm_watch(inotify_.get(), watch_);
+  watch_ = ::inotify_add_watch(inotify_.get(), path_.c_str(), IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF);
 }
 
-void LogFollower::give_up_file(const std::system_error& error) {
+void LogFollower::close_after(const std::system_error& error) {
   file_.reset();
   in_place_ = false;
   sink_.set(XidSource::log, {SourceState::Kind::unavailable,
                              fmt::format("{} is not watched until it can be read: {}", path_.string(), error.what())});
 }
 
-bool LogFollower::wait(LogFile::Progress progress) {
-  const bool blocked = progress == LogFile::Progress::blocked;
+bool LogFollower::wait(LogFile::ReadState state) {
+  const bool blocked = state == LogFile::ReadState::blocked;
   std::array<pollfd, 3> polled{{{.fd = stop_.get(), .events = POLLIN},
-                                {.fd = changes_.get(), .events = POLLIN},
+                                {.fd = inotify_.get(), .events = POLLIN},
                                 {.fd = blocked ? file_->fd() : -1, .events = POLLIN}}};
   const int pause_ms = in_place_ && (blocked || watch_ >= 0) ? kWatchedMs : kUnwatchedMs;
-  ::poll(polled.data(), polled.size(), progress == LogFile::Progress::more ? 0 : pause_ms);
-  if (polled[1].revents != 0) discard_events(changes_.get());
+  ::poll(polled.data(), polled.size(), state == LogFile::ReadState::more ? 0 : pause_ms);
+  if (polled[1].revents != 0) discard_events(inotify_.get());
   return polled[0].revents == 0;
 }
 

@@ -1,4 +1,4 @@
-// Follows a log from its present end, on a thread of its own.
+// Follows a log from its current end, like `tail -F`, on a background thread.
 #pragma once
 
 #include <filesystem>
@@ -11,29 +11,27 @@
 
 namespace bulkhead::xids {
 
-/// A file that appears under the name later, for the first time or after a rotation, is read from its start.
+/// A file that appears at the path later, for the first time or after a rotation, is read from its start.
 class LogFollower {
  public:
   LogFollower(std::filesystem::path path, ReportSink& sink);
   LogFollower(const LogFollower&) = delete;
-  LogFollower& operator=(const LogFollower&) = delete;
   ~LogFollower();
 
  private:
-  void keep_following();
-  LogFile::Progress step();
+  LogFile::ReadState step();
   void open();
-  void give_up_file(const std::system_error& error);
+  void close_after(const std::system_error& error);
   /// Returns false when it is time to stop.
-  bool wait(LogFile::Progress progress);
+  bool wait(LogFile::ReadState state);
 
   std::filesystem::path path_;
   ReportSink& sink_;
   LogScanner scanner_;
   std::optional<LogFile> file_;
-  bool in_place_ = false;  ///< `file_` is what the path names.
+  bool in_place_ = false;  ///< Whether the path still names `file_`.
   os::Descriptor stop_;
-  os::Descriptor changes_;
+  os::Descriptor inotify_;
   int watch_ = -1;
   std::thread thread_;
 };

@@ -3,7 +3,7 @@
 namespace bulkhead::xids {
 namespace {
 
-/// The kernel's own lines are far shorter. The rest of a longer one is dropped.
+/// Longer lines are cut to this length. The kernel's own lines are far shorter.
 constexpr std::size_t kLongestLine = 8192;
 
 }  // namespace
@@ -21,7 +21,7 @@ void LogScanner::feed(std::string_view bytes) {
 }
 
 void LogScanner::end_line() {
-  if (auto sighting = parse_xid_line(line_)) found_(std::move(*sighting));
+  if (auto report = parse_xid_line(line_)) found_(std::move(*report));
   line_.clear();
 }
 

@@ -14,7 +14,7 @@ class LogScanner {
   explicit LogScanner(std::function<void(XidReport)> found) : found_(std::move(found)) {}
 
   void feed(std::string_view bytes);
-  /// Takes an unfinished line as whole.
+  /// Treats an unfinished line as complete.
   void end_line();
   /// Drops an unfinished line, whose end will never come.
   void forget_line() { line_.clear(); }

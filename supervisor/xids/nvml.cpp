@@ -10,21 +10,21 @@
 namespace bulkhead::xids {
 namespace {
 
-// Some toolkits lack nvml.h, so the little that is used is declared here.
-using Result = int;
-using Device = struct NvmlDevice*;
-using EventSet = struct NvmlEventSet*;
+// Some toolkits lack nvml.h, so the few declarations that are needed are repeated here.
+using NvmlStatus = int;
+using NvmlDevice = struct OpaqueDevice*;
+using NvmlEventSet = struct OpaqueEventSet*;
 
-struct Event {
-  Device device = nullptr;
+struct NvmlEvent {
+  NvmlDevice device = nullptr;
   unsigned long long type = 0;
   unsigned long long xid = 0;
   unsigned gpu_instance = 0;
   unsigned compute_instance = 0;
 };
 
-constexpr Result kSuccess = 0;
-constexpr Result kTimeout = 10;
+constexpr NvmlStatus kSuccess = 0;
+constexpr NvmlStatus kTimeout = 10;
 constexpr unsigned long long kXidEvents = 0x8;
 constexpr std::chrono::milliseconds kWait{500};
 
@@ -50,55 +50,55 @@ class Symbol {
   void* address_;
 };
 
-struct Library {
+struct NvmlLibrary {
   void* handle = open_library();
-  Result (*init)() = Symbol(handle, "nvmlInit_v2");
-  Result (*shut_down)() = Symbol(handle, "nvmlShutdown");
-  const char* (*error_text)(Result) = Symbol(handle, "nvmlErrorString");
-  Result (*find_device)(const char*, Device*) = Symbol(handle, "nvmlDeviceGetHandleByPciBusId_v2");
-  Result (*create_set)(EventSet*) = Symbol(handle, "nvmlEventSetCreate");
-  Result (*free_set)(EventSet) = Symbol(handle, "nvmlEventSetFree");
-  Result (*subscribe)(Device, unsigned long long, EventSet) = Symbol(handle, "nvmlDeviceRegisterEvents");
-  Result (*wait)(EventSet, Event*, unsigned) = Symbol(handle, "nvmlEventSetWait_v2");
+  NvmlStatus (*init)() = Symbol(handle, "nvmlInit_v2");
+  NvmlStatus (*shut_down)() = Symbol(handle, "nvmlShutdown");
+  const char* (*error_text)(NvmlStatus) = Symbol(handle, "nvmlErrorString");
+  NvmlStatus (*find_device)(const char*, NvmlDevice*) = Symbol(handle, "nvmlDeviceGetHandleByPciBusId_v2");
+  NvmlStatus (*create_set)(NvmlEventSet*) = Symbol(handle, "nvmlEventSetCreate");
+  NvmlStatus (*free_set)(NvmlEventSet) = Symbol(handle, "nvmlEventSetFree");
+  NvmlStatus (*subscribe)(NvmlDevice, unsigned long long, NvmlEventSet) = Symbol(handle, "nvmlDeviceRegisterEvents");
+  NvmlStatus (*wait)(NvmlEventSet, NvmlEvent*, unsigned) = Symbol(handle, "nvmlEventSetWait_v2");
 };
 
 SourceState unavailable(std::string_view cause) {
   return {SourceState::Kind::unavailable, fmt::format("NVML is not watched: {}", cause)};
 }
 
-class Session {
+class NvmlSession {
  public:
-  Session() {
+  NvmlSession() {
     require(nvml_.init());
-    const Result result = nvml_.create_set(&set_);
+    const NvmlStatus result = nvml_.create_set(&set_);
     if (result != kSuccess) nvml_.shut_down();
     require(result);
   }
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session() {
+  NvmlSession(const NvmlSession&) = delete;
+  NvmlSession& operator=(const NvmlSession&) = delete;
+  ~NvmlSession() {
     nvml_.free_set(set_);
     nvml_.shut_down();
   }
 
   /// Throws only if no GPU at all can be watched.
   SourceState subscribe(const std::vector<std::string>& addresses) {
-    std::string refusals;
+    std::string failures;
     for (const std::string& pci : addresses) {
-      const Result result = subscribe(pci);
+      const NvmlStatus result = subscribe(pci);
       if (result == kSuccess) continue;
-      refusals += fmt::format("{}{} ({})", refusals.empty() ? "" : ", ", pci, nvml_.error_text(result));
+      failures += fmt::format("{}{} ({})", failures.empty() ? "" : ", ", pci, nvml_.error_text(result));
     }
-    if (devices_.empty()) throw std::runtime_error(refusals.empty() ? "no GPU is in use" : "no events for " + refusals);
+    if (devices_.empty()) throw std::runtime_error(failures.empty() ? "no GPU is in use" : "no events for " + failures);
     return {SourceState::Kind::working,
-            refusals.empty() ? "NVML is watched" : "NVML is watched, except for " + refusals};
+            failures.empty() ? "NVML is watched" : "NVML is watched, except for " + failures};
   }
 
-  void pass_on_next_event(const SourceState& working, ReportSink& sink) {
-    Event event;
-    const Result result = nvml_.wait(set_, &event, kWait.count());
+  void report_next_event(const SourceState& working, ReportSink& sink) {
+    NvmlEvent event;
+    const NvmlStatus result = nvml_.wait(set_, &event, kWait.count());
     if (result != kSuccess && result != kTimeout) {
-      // With a GPU lost, the call fails at once for as long as it stays so.
+      // While a GPU is lost the call fails at once, so sleep instead of spinning.
       sink.set(XidSource::nvml, unavailable(nvml_.error_text(result)));
       std::this_thread::sleep_for(kWait);
       return;
@@ -110,33 +110,33 @@ class Session {
   }
 
  private:
-  void require(Result result) const {
+  void require(NvmlStatus result) const {
     if (result != kSuccess) throw std::runtime_error(nvml_.error_text(result));
   }
 
-  Result subscribe(const std::string& pci) {
+  NvmlStatus subscribe(const std::string& pci) {
     const std::string with_function = pci.find('.') == std::string::npos ? pci + ".0" : pci;
-    Device device = nullptr;
-    Result result = nvml_.find_device(with_function.c_str(), &device);
+    NvmlDevice device = nullptr;
+    NvmlStatus result = nvml_.find_device(with_function.c_str(), &device);
     // The MIG instances of one GPU share its address.
     if (result == kSuccess && !devices_.contains(device)) result = nvml_.subscribe(device, kXidEvents, set_);
     if (result == kSuccess) devices_[device] = normal_pci(pci);
     return result;
   }
 
-  Library nvml_;
-  EventSet set_ = nullptr;
-  std::map<Device, std::string> devices_;
+  NvmlLibrary nvml_;
+  NvmlEventSet set_ = nullptr;
+  std::map<NvmlDevice, std::string> devices_;
 };
 
 }  // namespace
 
 void watch_nvml(const std::vector<std::string>& pci, ReportSink& sink) {
   try {
-    Session session;
+    NvmlSession session;
     const SourceState working = session.subscribe(pci);
     sink.set(XidSource::nvml, working);
-    while (!sink.closed()) session.pass_on_next_event(working, sink);
+    while (!sink.closed()) session.report_next_event(working, sink);
   } catch (const std::runtime_error& error) {
     sink.set(XidSource::nvml, unavailable(error.what()));
   }

@@ -1,4 +1,4 @@
-// Xids as NVML's events: prompt and open to any user, but without a pid or an address.
+// Reads Xids from NVML's events, which are prompt and need no privileges but carry no pid or address.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace bulkhead::xids {
 
-/// Reports until some time after `outlet` closes: NVML's start and its wait cannot be interrupted.
+/// Blocks until some time after `sink` closes: NVML's initialisation and its wait cannot be interrupted.
 void watch_nvml(const std::vector<std::string>& pci, ReportSink& sink);
 
 }  // namespace bulkhead::xids

@@ -2,36 +2,36 @@
 
 namespace bulkhead::xids {
 
-void ReportSink::report(XidReport sighting) {
+void ReportSink::report(XidReport report) {
   const std::lock_guard lock(report_mutex_);
-  if (report_) report_(std::move(sighting));
+  if (on_report_) on_report_(std::move(report));
 }
 
 void ReportSink::close() {
   const std::lock_guard lock(report_mutex_);
-  report_ = nullptr;
+  on_report_ = nullptr;
 }
 
 bool ReportSink::closed() const {
   const std::lock_guard lock(report_mutex_);
-  return !report_;
+  return !on_report_;
 }
 
-void ReportSink::set(XidSource source, SourceState condition) {
-  const std::lock_guard lock(condition_mutex_);
-  conditions_[static_cast<std::size_t>(source)] = std::move(condition);
+void ReportSink::set(XidSource source, SourceState state) {
+  const std::lock_guard lock(state_mutex_);
+  states_[static_cast<std::size_t>(source)] = std::move(state);
   changed_.notify_all();
 }
 
-SourceState ReportSink::condition(XidSource source) const {
-  const std::lock_guard lock(condition_mutex_);
-  return conditions_[static_cast<std::size_t>(source)];
+SourceState ReportSink::state(XidSource source) const {
+  const std::lock_guard lock(state_mutex_);
+  return states_[static_cast<std::size_t>(source)];
 }
 
 void ReportSink::await_start(XidSource source, std::chrono::seconds limit) const {
-  std::unique_lock lock(condition_mutex_);
+  std::unique_lock lock(state_mutex_);
   changed_.wait_for(lock, limit,
-                    [&] { return conditions_[static_cast<std::size_t>(source)].kind != SourceState::Kind::starting; });
+                    [&] { return states_[static_cast<std::size_t>(source)].kind != SourceState::Kind::starting; });
 }
 
 }  // namespace bulkhead::xids

@@ -1,4 +1,4 @@
-// Where the sources' threads leave what they find. It outlives the watcher, since NVML's thread may.
+// Collects the reports and the state of each Xid source. Shared, because NVML's thread may outlive the watcher.
 #pragma once
 
 #include <array>
@@ -21,24 +21,24 @@ struct SourceState {
 
 class ReportSink {
  public:
-  explicit ReportSink(std::function<void(XidReport)> report) : report_(std::move(report)) {}
+  explicit ReportSink(std::function<void(XidReport)> on_report) : on_report_(std::move(on_report)) {}
 
-  void report(XidReport sighting);
-  /// Waits for a report that is under way, and drops later ones.
+  void report(XidReport report);
+  /// Waits for a `report` call in progress, and drops all later reports.
   void close();
   [[nodiscard]] bool closed() const;
 
-  void set(XidSource source, SourceState condition);
-  [[nodiscard]] SourceState condition(XidSource source) const;
+  void set(XidSource source, SourceState state);
+  [[nodiscard]] SourceState state(XidSource source) const;
   void await_start(XidSource source, std::chrono::seconds limit) const;
 
  private:
   mutable std::mutex report_mutex_;
-  std::function<void(XidReport)> report_;
+  std::function<void(XidReport)> on_report_;
 
-  mutable std::mutex condition_mutex_;
+  mutable std::mutex state_mutex_;
   mutable std::condition_variable changed_;
-  std::array<SourceState, 2> conditions_;
+  std::array<SourceState, 2> states_;
 };
 
 }  // namespace bulkhead::xids

@@ -15,7 +15,7 @@ struct XidInfo {
 
 // The advice follows the actions in NVIDIA's Xid catalogue.
 constexpr std::string_view kDebug =
-    "restart the program and look for the bug with compute-sanitizer; test the GPU if sound programs fail too";
+    "restart the program and look for the bug with compute-sanitizer; test the GPU if correct programs fail too";
 constexpr std::string_view kRestartAndCheck =
     "restart the program; if it recurs, examine the program and its CUDA version";
 constexpr std::string_view kRestart = "restart the program; if it recurs, contact support";
@@ -32,10 +32,10 @@ constexpr std::array kEntries{
     XidInfo{13, application, "a kernel raised an exception, such as a misaligned or out-of-range access", kDebug},
     XidInfo{31, application, "a kernel touched an address that is not mapped, or wrote to a read-only one", kDebug},
     XidInfo{32, contained, "the stream of commands to the GPU was invalid or damaged", kRestartAndCheck},
-    XidInfo{38, info, "a watchdog in the driver's firmware ran out", kCarryOn},
+    XidInfo{38, info, "a watchdog in the driver's firmware timed out", kCarryOn},
     XidInfo{43, application, "a process's work was stopped after an error of its own",
             "the GPU needs no action; fix the program"},
-    XidInfo{45, info, "a process's work was cleared away, after a kill or an earlier error",
+    XidInfo{45, info, "a process's work was cleaned up, after a kill or an earlier error",
             "act on the Xid that came with it, if any"},
     XidInfo{46, hardware, "the GPU timed out", kReset},
     XidInfo{48, hardware, "memory had a double-bit error, which ECC cannot correct",
@@ -45,7 +45,7 @@ constexpr std::array kEntries{
             "carry on; the repair takes effect at the next reset"},
     XidInfo{64, hardware, "a bad row or page of memory could not be replaced", kReset},
     XidInfo{68, contained, "the video decoder raised an exception", kRestart},
-    XidInfo{69, contained, "the graphics engine was given a command that it refuses", kRestartAndCheck},
+    XidInfo{69, contained, "the graphics engine was given an invalid command", kRestartAndCheck},
     XidInfo{74, hardware, "an NVLink connection failed",
             "check the link and the device at its other end, and reset the GPU; if it recurs, contact support"},
     XidInfo{79, hardware, "the GPU no longer answers on the PCIe bus",
@@ -55,7 +55,7 @@ constexpr std::array kEntries{
             "restart that program; others are unharmed"},
     XidInfo{95, hardware, "an uncorrectable memory error may have reached every process",
             "reset the GPU before it is used again"},
-    XidInfo{109, hardware, "a switch between contexts timed out", kReset},
+    XidInfo{109, hardware, "a context switch timed out", kReset},
     XidInfo{110, hardware, "the GPU detected a security fault", kResetAndCheck},
     XidInfo{119, hardware, "the GPU's system processor (GSP) did not answer the driver in time", kResetAndCheck},
     XidInfo{120, hardware, "the GPU's system processor (GSP) failed", kResetAndCheck},
@@ -64,7 +64,7 @@ constexpr std::array kEntries{
             "the GPU needs no action; look for a bad peer-to-peer access in the program"},
     XidInfo{140, hardware, "the driver could not recover from an ECC error", kReset},
     XidInfo{143, hardware, "the GPU failed to initialise", kReset},
-    XidInfo{kRecoveryActionChanged, info, "the driver changed the recovery that it asks for, because of another Xid",
+    XidInfo{kRecoveryActionChanged, info, "the driver changed its recommended recovery action, because of another Xid",
             "take the action that the kernel log's line names"},
 };
 
@@ -79,13 +79,8 @@ const XidInfo& entry_for(int xid) {
 }  // namespace
 
 std::string_view name_of(XidClass kind) {
-  switch (kind) {
-    case application: return "application";
-    case contained: return "contained";
-    case hardware: return "hardware";
-    case info: break;
-  }
-  return "info";
+  constexpr std::array<std::string_view, 4> kNames{"application", "contained", "hardware", "info"};
+  return kNames[static_cast<std::size_t>(kind)];
 }
 
 XidClass class_of(int xid) { return entry_for(xid).kind; }

@@ -8,7 +8,7 @@
 namespace bulkhead::xids {
 namespace {
 
-/// Each call that succeeds moves past what it read.
+/// Reads text from left to right. Each call that succeeds moves past what it read.
 class Cursor {
  public:
   explicit Cursor(std::string_view text) : rest_(text) {}
@@ -21,8 +21,8 @@ class Cursor {
     return true;
   }
 
-  /// What stands before the next `mark`.
-  std::optional<std::string_view> pass(std::string_view mark) {
+  /// Moves past the next `mark`, and returns the text before it.
+  std::optional<std::string_view> skip_past(std::string_view mark) {
     const std::size_t at = rest_.find(mark);
     if (at == std::string_view::npos) return std::nullopt;
     const std::string_view before = rest_.substr(0, at);
@@ -47,17 +47,17 @@ std::string_view up_to(std::string_view text, std::string_view stops) {
   return text.substr(0, text.find_first_of(stops));
 }
 
-void read_process(Cursor text, XidReport& sighting) {
+void read_process(Cursor text, XidReport& report) {
   if (!text.skip("pid=")) return;
   text.skip("'");
-  if (const auto pid = text.number<int>(10); pid && *pid > 0) sighting.pid = pid;
-  if (!text.pass(", ") || !text.skip("name=")) return;
-  if (const std::string_view name = up_to(text.rest(), ","); name != "<unknown>") sighting.process = name;
+  if (const auto pid = text.number<int>(10); pid && *pid > 0) report.pid = pid;
+  if (!text.skip_past(", ") || !text.skip("name=")) return;
+  if (const std::string_view name = up_to(text.rest(), ","); name != "<unknown>") report.process = name;
 }
 
 /// The driver splits an address into its upper and lower 32 bits.
 std::optional<std::uint64_t> read_address(Cursor text) {
-  if (!text.pass(" faulted @ 0x")) return std::nullopt;
+  if (!text.skip_past(" faulted @ 0x")) return std::nullopt;
   const auto upper = text.number<std::uint64_t>(16);
   if (!upper || !text.skip("_")) return upper;
   const auto lower = text.number<std::uint32_t>(16);
@@ -65,8 +65,8 @@ std::optional<std::uint64_t> read_address(Cursor text) {
   return *upper << 32 | *lower;
 }
 
-bool tells_of_write(Cursor text) {
-  if (!text.pass("ACCESS_TYPE_")) return false;
+bool reports_a_write(Cursor text) {
+  if (!text.skip_past("ACCESS_TYPE_")) return false;
   if (!text.skip("VIRT_")) text.skip("PHYS_");
   return text.skip("WRITE") || text.skip("ATOMIC");
 }
@@ -95,22 +95,22 @@ std::string normal_pci(std::string_view text) {
 
 std::optional<XidReport> parse_xid_line(std::string_view line) {
   Cursor cursor(line.substr(0, line.find_last_not_of(" \r\n") + 1));
-  if (!cursor.pass("NVRM: Xid (")) return std::nullopt;
-  const auto place = cursor.pass("): ");
+  if (!cursor.skip_past("NVRM: Xid (")) return std::nullopt;
+  const auto pci = cursor.skip_past("): ");
   const auto xid = cursor.number<int>(10);
-  if (!place || !xid) return std::nullopt;
+  if (!pci || !xid) return std::nullopt;
   cursor.skip(",");
   if (!cursor.skip(" ") && !cursor.rest().empty()) return std::nullopt;
 
   // Under MIG, the instance follows the address.
-  XidReport sighting{.xid = *xid, .pci = normal_pci(up_to(*place, " "))};
-  if (sighting.pci.empty()) return std::nullopt;
-  sighting.text = cursor.rest();
-  read_process(cursor, sighting);
-  sighting.address = read_address(cursor);
-  sighting.write = tells_of_write(cursor);
-  sighting.read_only_violation = cursor.pass("FAULT_RO_VIOLATION").has_value();
-  return sighting;
+  XidReport report{.xid = *xid, .pci = normal_pci(up_to(*pci, " "))};
+  if (report.pci.empty()) return std::nullopt;
+  report.text = cursor.rest();
+  read_process(cursor, report);
+  report.address = read_address(cursor);
+  report.write = reports_a_write(cursor);
+  report.read_only_violation = cursor.skip_past("FAULT_RO_VIOLATION").has_value();
+  return report;
 }
 
 }  // namespace bulkhead::xids

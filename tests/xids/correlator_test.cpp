@@ -22,22 +22,22 @@ constexpr XidSources kBoth{true, true};
 /// Workers have pids below this. One above is another process's, or ours as the host knows it.
 constexpr int kStranger = 1000;
 
-std::string text_of(const XidReport& sighting) {
-  return sighting.address ? fmt::format("{}@{}", sighting.xid, *sighting.address) : std::to_string(sighting.xid);
+std::string text_of(const XidReport& report) {
+  return report.address ? fmt::format("{}@{}", report.xid, *report.address) : std::to_string(report.xid);
 }
 
 std::string text_of(const Conclusion& conclusion) {
-  constexpr std::array kReasons{"foreign", "other GPU", "unmatched"};
+  constexpr std::array kOwners{"unmatched", "unmatched", "foreign", "other GPU"};
   return std::visit(
       support::Overloaded{
           [](const Attribution& given) {
-            return fmt::format("fault {} has {}", given.token, given.sighting ? text_of(*given.sighting) : "none");
+            return fmt::format("fault {} has {}", given.token, given.report ? text_of(*given.report) : "none");
           },
           [&](const UnmatchedXid& left) {
-            return fmt::format("{} {}", kReasons[static_cast<std::size_t>(left.reason)], text_of(left.sighting));
+            return fmt::format("{} {}", kOwners[static_cast<std::size_t>(left.owner)], text_of(left.report));
           },
           [](const Alert& alert) {
-            std::string text = fmt::format("{} {}", alert.repeat ? "repeat" : "alert", alert.sighting.xid);
+            std::string text = fmt::format("{} {}", alert.repeat ? "repeat" : "alert", alert.report.xid);
             for (const std::size_t device : alert.devices) text += fmt::format(" on {}", device);
             return alert.worker ? fmt::format("{} in {}", text, *alert.worker) : text;
           }},
@@ -55,9 +55,9 @@ class Correlating : public testing::Test {
     told.clear();
   }
 
-  void see(int ms, XidReport sighting) {
+  void see(int ms, XidReport report) {
     advance(ms);
-    correlator->sighted(std::move(sighting), at(ms));
+    correlator->reported(std::move(report), at(ms));
     collect(at(ms));
   }
   void event(int ms, int xid) { see(ms, {.xid = xid, .pci = kOurs, .source = XidSource::nvml}); }

@@ -41,31 +41,31 @@ class Watching : public WithLog {
   /// Waits until there are so many.
   std::vector<int> xids(std::size_t count) {
     std::vector<int> numbers;
-    EXPECT_TRUE(eventually([&] { return sightings().size() >= count; }));
-    for (const XidReport& sighting : sightings()) numbers.push_back(sighting.xid);
+    EXPECT_TRUE(eventually([&] { return reports().size() >= count; }));
+    for (const XidReport& report : reports()) numbers.push_back(report.xid);
     return numbers;
   }
 
-  std::vector<XidReport> sightings() {
+  std::vector<XidReport> reports() {
     const std::lock_guard lock(mutex_);
-    return sightings_;
+    return reports_;
   }
 
   std::optional<XidWatcher> watcher;
 
  private:
   void watch(const XidWatcher::Options& options) {
-    watcher.emplace(options, [this](XidReport sighting) {
+    watcher.emplace(options, [this](XidReport report) {
       sigset_t blocked;
       ::pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
       EXPECT_EQ(::sigismember(&blocked, SIGINT), 1);
       const std::lock_guard lock(mutex_);
-      sightings_.push_back(std::move(sighting));
+      reports_.push_back(std::move(report));
     });
   }
 
   std::mutex mutex_;
-  std::vector<XidReport> sightings_;
+  std::vector<XidReport> reports_;
 };
 
 TEST_F(Watching, ALogIsFollowedFromItsEnd) {
@@ -133,8 +133,8 @@ TEST_F(Watching, NvmlsEventsNameTheirGpu) {
   EXPECT_THAT(watcher->notes(), ElementsAre("NVML is watched, except for 0000:2b:00.0 (Not Found)"));
   fake_nvml::raise_xid(31);
   ASSERT_THAT(xids(1), ElementsAre(31));
-  EXPECT_EQ(sightings()[0].pci, "0000:1a:00");
-  EXPECT_EQ(sightings()[0].source, XidSource::nvml);
+  EXPECT_EQ(reports()[0].pci, "0000:1a:00");
+  EXPECT_EQ(reports()[0].source, XidSource::nvml);
 }
 
 TEST_F(Watching, AnNvmlThatFailsIsANoteAndNoError) {

@@ -63,10 +63,10 @@ TEST(XidLine, WhatADriverLeavesOutStaysAbsent) {
                            "NVRM: Xid (PCI:0000:02:00 GPU-I:01 GPU-CI:00): 13, pid='<unknown>', name=<unknown>, ESR",
                            "NVRM: Xid (PCI:0000:02:00): 13, pid=0, Ch 0", "NVRM: Xid (PCI:0000:02:00): 13\r\n"}) {
     SCOPED_TRACE(line);
-    const XidReport sighting = parse_xid_line(line).value();
-    EXPECT_EQ(sighting.xid, 13);
-    EXPECT_EQ(sighting.pci, "0000:02:00");
-    EXPECT_FALSE(sighting.pid || sighting.address || !sighting.process.empty());
+    const XidReport report = parse_xid_line(line).value();
+    EXPECT_EQ(report.xid, 13);
+    EXPECT_EQ(report.pci, "0000:02:00");
+    EXPECT_FALSE(report.pid || report.address || !report.process.empty());
   }
 }
 
@@ -99,7 +99,7 @@ TEST(XidLine, RandomFaultsInEveryLogsFormAreReadBackFromAnyPieces) {
         kPrefixes[seed % kPrefixes.size()], pci, pid, address >> 32, address & 0xffffffff, kAccesses[access]);
 
     std::vector<XidReport> found;
-    LogScanner scanner([&](XidReport sighting) { found.push_back(std::move(sighting)); });
+    LogScanner scanner([&](XidReport report) { found.push_back(std::move(report)); });
     for (std::size_t at = 0, size = 0; at < text.size(); at += size) {
       size = 1 + random() % 40;
       scanner.feed(text.substr(at, size));
@@ -117,11 +117,11 @@ TEST(XidLine, DamagedLinesGiveASoundSightingOrNone) {
     std::string line = kPageFault;
     for (int edit = 0; edit < 3; ++edit)
       line.replace(random() % line.size(), random() % 4, 1, static_cast<char>(random()));
-    const auto sighting = parse_xid_line(line.substr(0, random() % (2 * line.size())));
-    if (!sighting) continue;
+    const auto report = parse_xid_line(line.substr(0, random() % (2 * line.size())));
+    if (!report) continue;
     ++read;
-    EXPECT_TRUE(sighting->xid >= 0 && sighting->pid.value_or(1) > 0) << "seed " << seed;
-    EXPECT_EQ(normal_pci(sighting->pci), sighting->pci) << "seed " << seed;
+    EXPECT_TRUE(report->xid >= 0 && report->pid.value_or(1) > 0) << "seed " << seed;
+    EXPECT_EQ(normal_pci(report->pci), report->pci) << "seed " << seed;
   }
   EXPECT_GT(read, 0);
 }
