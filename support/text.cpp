@@ -3,47 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <boost/locale/utf.hpp>
 #include <cctype>
 #include <cstring>
 
 namespace bulkhead::support {
 namespace {
 
-constexpr char32_t kInvalid = 0xffffffff;
+using Utf8 = boost::locale::utf::utf_traits<char>;
 
-struct Character {
-  char32_t code;
-  std::string_view bytes;
-};
-
-bool continues(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; }
-
-/// Removes the first character of `text`, or one byte if no valid character starts there.
-Character take_character(std::string_view& text) {
-  const auto take = [&text](char32_t code, std::size_t size) {
-    const Character character{code, text.substr(0, size)};
-    text.remove_prefix(size);
-    return character;
-  };
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return take(lead, 1);
-  const std::size_t size = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc0 || lead > 0xf4 || text.size() < size) return take(kInvalid, 1);
-  char32_t code = lead & (0x7fU >> size);
-  for (const char byte : text.substr(1, size - 1)) {
-    if (!continues(byte)) return take(kInvalid, 1);
-    code = code << 6U | (static_cast<unsigned char>(byte) & 0x3fU);
-  }
-  constexpr std::array<char32_t, 5> kLeastOfSize{0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  return code < kLeastOfSize.at(size) || code > 0x10ffff || surrogate ? take(kInvalid, 1) : take(code, size);
-}
-
-bool shows(char32_t code) {
+bool is_printable(char32_t code) {
   const bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
   const bool breaks_or_reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  return code != kInvalid && !control && !breaks_or_reorders;
+  return code != Character::kInvalid && !control && !breaks_or_reorders;
 }
 
 /// The escapes that C, JSON and shells agree on; empty for any other character.
@@ -58,7 +30,7 @@ std::string_view short_escape(char32_t code) {
 
 /// `byte_format` spells a byte of a character that has no short escape.
 void append_printable(std::string& out, const Character& character, fmt::format_string<unsigned> byte_format) {
-  if (shows(character.code)) {
+  if (is_printable(character.code)) {
     out += character.bytes;
   } else if (const std::string_view escape = short_escape(character.code); !escape.empty()) {
     out += escape;
@@ -68,9 +40,9 @@ void append_printable(std::string& out, const Character& character, fmt::format_
 }
 
 void append_json_character(std::string& out, const Character& character) {
-  if (shows(character.code)) {
+  if (is_printable(character.code)) {
     out += character.bytes;
-  } else if (character.code == kInvalid) {
+  } else if (character.code == Character::kInvalid) {
     out += "\\ufffd";
   } else if (const std::string_view escape = short_escape(character.code); !escape.empty()) {
     out += escape;
@@ -118,6 +90,15 @@ std::string dollar_quoted(std::string_view word) {
 
 }  // namespace
 
+Character take_character(std::string_view& text) {
+  const auto* end = text.begin();
+  const char32_t code = Utf8::decode(end, text.end());
+  const bool valid = boost::locale::utf::is_valid_codepoint(code);
+  const std::string_view bytes(text.begin(), valid ? end : text.begin() + 1);
+  text.remove_prefix(bytes.size());
+  return {valid ? code : Character::kInvalid, bytes};
+}
+
 std::string printable(std::string_view text) {
   std::string out;
   out.reserve(text.size());
@@ -127,7 +108,7 @@ std::string printable(std::string_view text) {
 
 std::string_view prefix(std::string_view text, std::size_t bytes) {
   if (text.size() <= bytes) return text;
-  for (int step = 0; step < 3 && bytes > 0 && continues(text[bytes]); ++step) --bytes;
+  for (int step = 0; step < 3 && bytes > 0 && Utf8::is_trail(text[bytes]); ++step) --bytes;
   return text.substr(0, bytes);
 }
 

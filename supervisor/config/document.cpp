@@ -9,6 +9,7 @@
 #include "supervisor/config/sweep_reader.hpp"
 #include "supervisor/config/syntax/text.hpp"
 #include "supervisor/config/syntax/yaml.hpp"
+#include "support/text.hpp"
 
 namespace bulkhead::config {
 namespace {
@@ -21,7 +22,8 @@ std::string read_config(const std::filesystem::path& config) {
   try {
     return read_start(config, kLargestConfig + 1);
   } catch (const InputError& problem) {
-    throw ConfigError(fmt::format("{}: cannot read the config: {}", printable(config.string()), problem.what()));
+    throw ConfigError(
+        fmt::format("{}: cannot read the config: {}", support::printable(config.string()), problem.what()));
   }
 }
 

@@ -5,14 +5,14 @@
 #include <algorithm>
 
 #include "supervisor/config/plan_index.hpp"
-#include "supervisor/config/syntax/text.hpp"
+#include "support/text.hpp"
 
 namespace bulkhead::config {
 namespace {
 
 ConfigError error_at(const std::filesystem::path& config, Location where, std::string_view cause) {
   if (where.line == 0) return ConfigError(fmt::format("--set: {}", cause));
-  return ConfigError(fmt::format("{}:{}:{}: {}", printable(config.string()), where.line, where.column, cause));
+  return ConfigError(fmt::format("{}:{}:{}: {}", support::printable(config.string()), where.line, where.column, cause));
 }
 
 }  // namespace

@@ -5,33 +5,31 @@
 #include <cwchar>
 #include <limits>
 
+#include "support/text.hpp"
+
 namespace bulkhead::reports {
 namespace {
 
-struct Start {
+struct Extent {
   std::size_t bytes = 0;
   std::size_t columns = 0;
 };
 
-/// The longest start of `text` that fits.
-Start fitting(std::string_view text, std::size_t columns) {
-  // The text is UTF-8 whatever the user's locale is. Were this one missing, each byte would count as a column.
+/// Measures the longest prefix of `text` that fits in `columns`.
+Extent fitting(std::string_view text, std::size_t columns) {
+  // wcwidth needs a Unicode locale, whatever the user's is. Without one, each character counts as a column.
   static const locale_t kUtf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   const locale_t before = ::uselocale(kUtf8);
-  Start start;
-  while (start.bytes < text.size()) {
-    const std::string_view rest = text.substr(start.bytes);
-    wchar_t code = 0;
-    std::mbstate_t state{};
-    const std::size_t bytes = std::mbrtowc(&code, rest.data(), rest.size(), &state);
-    const bool valid = bytes > 0 && bytes <= rest.size();
-    const int known = valid ? ::wcwidth(code) : -1;
+  Extent extent;
+  while (!text.empty()) {
+    const support::Character character = support::take_character(text);
+    const int known = ::wcwidth(static_cast<wchar_t>(character.code));
     const std::size_t width = known < 0 ? 1 : static_cast<std::size_t>(known);
-    if (start.columns + width > columns) break;
-    start = {start.bytes + (valid ? bytes : 1), start.columns + width};
+    if (extent.columns + width > columns) break;
+    extent = {extent.bytes + character.bytes.size(), extent.columns + width};
   }
   ::uselocale(before);
-  return start;
+  return extent;
 }
 
 }  // namespace

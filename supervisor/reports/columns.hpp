@@ -7,7 +7,7 @@
 
 namespace bulkhead::reports {
 
-/// The defaults stand for no limit.
+/// The size of a terminal. The defaults mean no limit.
 struct Size {
   std::size_t columns = 1 << 20;
   std::size_t rows = 1 << 20;

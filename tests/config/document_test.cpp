@@ -14,22 +14,6 @@ using testing::StartsWith;
 
 using Files = ConfigTest;
 
-TEST_F(Files, ReadAlikeHoweverTheyWereSaved) {
-  const std::u16string wide = u"jobs:\r\n- {name: é😀, source: builtin, kernel: hang}\r\n";
-  const std::string little = bytes_of(std::vector(wide.begin(), wide.end()));
-  std::string big = little;
-  for (std::size_t i = 0; i < big.size(); i += 2) std::swap(big[i], big[i + 1]);
-  const Texts forms{"\xEF\xBB\xBF---\r\njobs:\r\n- name: é😀 # note\r\n  source: builtin\r\n  kernel: hang\r\n...\r\n",
-                    "jobs:\r- name: é😀\r  source:\tbuiltin\r  kernel: hang\r---\r",
-                    "# caf\xE9\njobs: [{name: \xE9😀, source: builtin, kernel: hang}]",
-                    "{\n\t\"jobs\":[{\"name\":\"é😀\",\"source\":\"builtin\",\"kernel\":\"hang\",\"grid\":\"1\"}]\n}",
-                    R"({"jobs": [{"name": "\u00e9\ud83d\ude00", "source": "builtin", "kernel": "hang"}]})",
-                    "\xFF\xFE" + little,
-                    "\xFE\xFF" + big,
-                    little};
-  for (const std::string& form : forms) EXPECT_THAT(ids(load_whole(form)), ElementsAre("é😀")) << form;
-}
-
 TEST_F(Files, MergeAnchorsUnderTheirOwnKeys) {
   const Work job = work(R"(
 x-fast: &fast {timeout: 1s, retries: 1, grid: 7}

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <cstdint>
 
-#include "supervisor/config/syntax/text.hpp"
 #include "support/overloaded.hpp"
+#include "support/text.hpp"
 
 namespace bulkhead::config {
 namespace {
@@ -98,7 +98,7 @@ void append_json(std::string& out, const Datum& datum) {
   if (const auto* list = datum.as<List>()) return append_list(out, *list, append_json);
   const auto* real = datum.as<Real>();
   if (datum.is_number() && (real == nullptr || std::isfinite(real->value))) return append_text(out, datum);
-  append_json_string(out, to_text(datum));
+  support::append_json_string(out, to_text(datum));
 }
 
 std::string to_text(const Datum& datum) {

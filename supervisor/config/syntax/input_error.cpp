@@ -4,7 +4,7 @@
 #include <cctype>
 #include <vector>
 
-#include "supervisor/config/syntax/text.hpp"
+#include "support/text.hpp"
 
 namespace bulkhead::config {
 namespace {
@@ -46,9 +46,10 @@ void fail(const std::string& cause) { throw InputError(cause); }
 void fail(Location where, const std::string& cause) { throw InputError(cause, where); }
 
 std::string quote(std::string_view text) {
-  if (text.size() <= kLongestQuote) return "'" + printable(text) + "'";
+  if (text.size() <= kLongestQuote) return "'" + support::printable(text) + "'";
   constexpr std::size_t kHalf = kLongestQuote / 2;
-  return "'" + printable(text.substr(0, kHalf)) + "..." + printable(text.substr(text.size() - kHalf)) + "'";
+  return "'" + support::printable(text.substr(0, kHalf)) + "..." +
+         support::printable(text.substr(text.size() - kHalf)) + "'";
 }
 
 std::string suggestion(std::string_view word, Words known) {
@@ -71,7 +72,8 @@ std::string suggestion(std::string_view word, Words known) {
 std::string suggestion_or_list(std::string_view word, Words known) {
   std::string text = suggestion(word, known);
   if (!text.empty()) return text;
-  for (const std::string_view candidate : known) text += (text.empty() ? "; use one of " : ", ") + printable(candidate);
+  for (const std::string_view candidate : known)
+    text += (text.empty() ? "; use one of " : ", ") + support::printable(candidate);
   return text;
 }
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "supervisor/config/syntax/text.hpp"
 #include "support/json_reader.hpp"
+#include "support/text.hpp"
 
 namespace bulkhead::config {
 namespace {
@@ -68,7 +68,7 @@ Node& load_json(std::string_view text, std::uint32_t line, NodeStore& store) {
 std::string path_to(const Node& root, Location where) {
   std::string path;
   find_path(root, where, path);
-  return printable(path);
+  return support::printable(path);
 }
 
 }  // namespace bulkhead::config

@@ -10,6 +10,7 @@
 
 #include "supervisor/config/syntax/text.hpp"
 #include "supervisor/config/syntax/yaml_hints.hpp"
+#include "supervisor/config/syntax/yaml_source.hpp"
 
 namespace bulkhead::config {
 namespace {
@@ -23,12 +24,16 @@ Location place_of(const YAML::Mark& mark) {
           static_cast<std::uint32_t>(std::max(mark.column, 0) + 1)};
 }
 
-/// yaml-cpp ends its input at some control characters, and scans a whole flow collection before its first event.
-void screen(std::string_view text) {
+/// Refuses text that yaml-cpp would mishandle: it stops at some control characters, takes a lone CR as part of its
+/// line, and scans a whole flow collection before it reports the first bracket.
+void check_parsable(std::string_view text) {
   std::size_t brackets = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
-    if (c == '\0' || c == '\x04') fail(location_of(text, at), "this is not a text file: it has a control character");
+    if (c == '\0' || c == '\x04') fail(location_of(text, at), kNotText);
+    if (c == '\r' && !text.substr(at).starts_with("\r\n")) {
+      fail(location_of(text, at), "this line ends in CR alone: save the file as UTF-8, or with LF or CRLF line ends");
+    }
     if (!is_space(c)) brackets = c == '[' || c == '{' ? brackets + 1 : 0;
     if (brackets > kLongestBracketRun) fail(location_of(text, at), kTooDeep);
   }
@@ -203,11 +208,9 @@ class TreeBuilder final : public YAML::EventHandler {
 
 const Node& load_yaml(std::string_view bytes, NodeStore& store) {
   if (bytes.size() > kLargestConfig) fail(Location{}, kTooLarge);
-  std::string text = normalise_text(bytes);
-  if (trim(text).starts_with('{')) text = join_surrogate_escapes(text);
-  if (!text.ends_with('\n')) text += '\n';
-  screen(text);
-  std::istringstream stream(text);
+  const auto [input, text] = prepare_yaml(bytes);
+  check_parsable(text);
+  std::istringstream stream(input);
   TreeBuilder builder(text, store);
   try {
     YAML::Parser parser(stream);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "supervisor/config/syntax/text.hpp"
+#include "support/text.hpp"
 
 namespace bulkhead::config {
 namespace {
@@ -57,7 +58,8 @@ void fail_syntax(std::string_view complaint, std::string_view text, Location whe
   if (const std::size_t colon = text.find(":\xC2\xA0"); colon != std::string_view::npos) {
     if (location_of(text, colon).line + 1 == where.line) fail(location_of(text, colon + 1), kNoBreakSpace);
   }
-  fail(where, fmt::format("not valid YAML ({}): {}", printable(complaint), cure(complaint, line_of(text, where.line))));
+  fail(where, fmt::format("not valid YAML ({}): {}", support::printable(complaint),
+                          cure(complaint, line_of(text, where.line))));
 }
 
 bool has_unclosed_quote(std::string_view rest) {

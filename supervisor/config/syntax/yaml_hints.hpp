@@ -9,6 +9,8 @@
 
 namespace bulkhead::config {
 
+inline constexpr const char* kNotText = "this is not a text file: it has a control character";
+
 /// Throws the parser's complaint about a place in `text` as a InputError, with the likely cure.
 [[noreturn]] void fail_syntax(std::string_view complaint, std::string_view text, Location where);
 
