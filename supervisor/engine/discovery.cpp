@@ -14,7 +14,7 @@ using Kind = config::DeviceChoice::Kind;
 using processes::WorkerProcess;
 
 constexpr std::chrono::seconds kLongestHello{120};
-/// A first worker that somebody kills is no verdict on the machine.
+/// A first worker that is killed from outside says nothing about the machine, so another is tried.
 constexpr int kTries = 4;
 
 std::vector<std::string> command_for(std::vector<std::string> wrapper, const std::string& kind, std::uint32_t ordinal) {
@@ -22,7 +22,7 @@ std::vector<std::string> command_for(std::vector<std::string> wrapper, const std
   return wrapper;
 }
 
-/// Returns a worker that has said hello, or why it cannot start.
+/// Returns a worker that has sent either Hello or StartFailed.
 std::unique_ptr<WorkerProcess> start_first_worker(processes::Reactor& reactor,
                                                   const std::vector<std::string>& command) {
   const auto deadline = os::Clock::now() + kLongestHello;

@@ -1,4 +1,5 @@
-// Finds a run's devices. The supervisor never initialises CUDA, so it asks a worker, which then stays as the first.
+// Finds a run's devices. The supervisor never initialises CUDA, so it starts a worker and asks that. The worker is
+// kept, and becomes the run's first.
 #pragma once
 
 #include <memory>
@@ -24,13 +25,13 @@ struct NoDriver : NoDevice {
 struct DiscoveredDevice {
   std::string name;
   ipc::DeviceInfo info;
-  std::vector<std::string> command;  ///< Starts a worker on it.
+  std::vector<std::string> command;  ///< The command that starts a worker on this device.
 };
 
 struct Discovery {
   std::vector<DiscoveredDevice> devices;
   std::string driver;
-  bool fell_back = false;  ///< `auto` took the cpu device.
+  bool fell_back = false;  ///< `device: auto` found no driver, and chose the cpu device.
   std::unique_ptr<processes::WorkerProcess> first_worker;
 
   [[nodiscard]] bool on_gpu() const { return devices.front().info.compute_capability != 0; }

@@ -20,7 +20,7 @@ void Executor::start_worker(WorkerId id, std::uint32_t device) {
   } catch (const std::system_error& error) {
     spawn_failures_[id] = error.what();
   }
-  // An adopted worker may have said all that it had to say already.
+  // The worker from discovery may have sent Ready already, and will not ring again.
   ipc::ring_bell(reactor_.bell());
 }
 
@@ -29,7 +29,7 @@ void Executor::kill_worker(WorkerId id) {
 }
 
 void Executor::abandon_worker(WorkerId id) {
-  attributor_.warn(fmt::format("worker {} does not die, and is abandoned", pid_of(id)));
+  attributor_.warn(fmt::format("worker {} has not exited after SIGKILL, and is abandoned", pid_of(id)));
   workers_.erase(id);
 }
 

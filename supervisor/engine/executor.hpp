@@ -1,4 +1,4 @@
-// The real world behind the scheduler's actions: worker processes, compilers and the journal.
+// Carries out the scheduler's actions with real workers and compilers, and reports back what they do.
 #pragma once
 
 #include <map>
@@ -21,15 +21,15 @@ class Executor : public scheduling::Actions {
 
   /// Tells the scheduler all that has happened.
   void report_to(scheduling::Scheduler& scheduler);
-  /// Before workers are ended from outside their own events: a job may have started since the last look at its board.
+  /// Call it before an interrupt or an Xid ends workers: a job may have started since its board was last read.
   void note_progress(scheduling::Scheduler& scheduler);
-  /// Sends what the scheduler asked for. Returns how soon to come back, if that must not wait for an event.
+  /// Sends the queued commands. Returns how soon to call it again, if there is work that no event will announce.
   std::optional<Duration> flush();
 
   /// 0 for a worker that is gone.
   [[nodiscard]] int pid_of(WorkerId id) const;
   [[nodiscard]] const processes::FaultSite& last_fault_site() const { return last_fault_site_; }
-  /// Ends every child. `await_end` then waits for that, but not for ever.
+  /// Ends every worker and compiler. `wait_for_children` then waits for them, for ten seconds at most.
   void kill_children();
   void wait_for_children();
 
@@ -70,10 +70,10 @@ class Executor : public scheduling::Actions {
   processes::Compilers compilers_;
   std::map<WorkerId, std::unique_ptr<processes::WorkerProcess>> workers_;
   processes::FaultSite last_fault_site_;
-  /// By device. A contained Xid that names no worker shows whom it hit by the error that follows, which is then not
-  /// the job's doing. A job that really faults meanwhile only runs once more.
+  /// By device. When a contained Xid names no worker, the fault that follows shows which worker it hit, and is not the
+  /// job's doing. A job that really faults in that time only runs once more.
   std::map<std::uint32_t, scheduling::Time> contained_until_;
-  std::map<WorkerId, std::string> spawn_failures_;  ///< Those that could not even be spawned, and why.
+  std::map<WorkerId, std::string> spawn_failures_;  ///< Workers that could not be spawned, and why.
 };
 
 }  // namespace bulkhead::engine

@@ -1,4 +1,4 @@
-// Puts a faulting address into the job's own terms.
+// Describes a faulting address in terms of the job's buffers.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 namespace bulkhead::engine {
 
 struct FaultLocation {
-  std::string buffer;  ///< Empty if the address is near none.
+  std::string buffer;  ///< Empty if the address is near no buffer.
   std::string text;    ///< "write about 39 KiB past the end of c".
 };
 

@@ -4,7 +4,7 @@
 
 namespace bulkhead::engine {
 
-/// A stream that passes another on unchanged, for a RunHooks to change some part of.
+/// A job source that forwards every call to another. Derive from it to change some of the calls.
 class ForwardingJobSource : public scheduling::JobSource {
  public:
   using Admission = scheduling::Admission;

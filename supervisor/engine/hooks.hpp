@@ -15,7 +15,7 @@ class LoopHooks {
 
   /// After the scheduler has been told what happened, and before it acts on that.
   virtual void before_step(scheduling::Scheduler& /*scheduler*/, const Executor& /*executor*/) {}
-  /// After it has acted. Returns when the next step is due, if no event may bring one in time.
+  /// After the scheduler has acted. Returns when the next step is due, if that must not wait for an event.
   virtual std::optional<scheduling::Time> after_step(scheduling::Scheduler& /*scheduler*/, const Executor& /*executor*/,
                                                      scheduling::Time /*now*/) {
     return std::nullopt;

@@ -44,12 +44,8 @@ Time Loop::step() {
   const std::optional<Time> hooks_due = parts_.hooks.after_step(scheduler_, parts_.executor, now);
   publish(now);
 
-  Time next = next_snapshot_;
-  for (const auto& time :
-       {due, hooks_due, parts_.attributor.deadline(), resend ? std::optional(now + *resend) : std::nullopt}) {
-    if (time) next = std::min(next, *time);
-  }
-  return next;
+  const Time next = resend ? std::min(next_snapshot_, now + *resend) : next_snapshot_;
+  return std::min({next, due.value_or(next), hooks_due.value_or(next), parts_.attributor.deadline().value_or(next)});
 }
 
 std::optional<Loop::End> Loop::end() const {

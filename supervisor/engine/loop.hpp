@@ -27,7 +27,7 @@ class Loop {
   End run();
 
  private:
-  /// Returns when the next is due.
+  /// Returns when the next step is due.
   scheduling::Time step();
   [[nodiscard]] std::optional<End> end() const;
   void publish(scheduling::Time now);

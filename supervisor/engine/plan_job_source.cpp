@@ -8,7 +8,7 @@ namespace {
 
 std::uint64_t key_of(JobOutput output) { return std::uint64_t{output.slot} << 32 | output.job; }
 
-/// Each once.
+/// An output that the job reads twice is listed once.
 std::set<std::uint64_t> outputs_read_by(const Work& work) {
   std::set<std::uint64_t> keys;
   for (const BufferSource& source : work.sources) {
@@ -77,7 +77,8 @@ std::optional<Admission> PlanJobSource::next_consumer() {
   return std::nullopt;
 }
 
-/// Only if all that it needs has been given, or it would wait in the window for jobs that cannot get in.
+/// A job may go early only if every job that it needs has been taken. Otherwise it would fill a place in the backlog's
+/// window while waiting for jobs that cannot get in.
 bool PlanJobSource::may_go_early(const Work& work) const {
   const auto is_taken = [this](const BufferSource& source) {
     const auto* output = std::get_if<JobOutput>(&source);

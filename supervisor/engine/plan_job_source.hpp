@@ -16,14 +16,14 @@ using scheduling::JobOutcome;
 /// What a run is to do about one job of its plan.
 enum class JobRole : std::uint8_t { none, unreported, reported };
 
-/// Gives every job that one with a duty needs, directly or not, at least the duty `needed`. A job that has an outcome
-/// already needs only its inputs, and those only if its output is to be made again.
+/// Raises to at least `needed` the role of every job that a job with a role needs, directly or not. A job that already
+/// has an outcome needs only the producers of its inputs, and those only if its output must be made again.
 void add_needed(config::Plan& plan, std::vector<JobRole>& roles, const std::vector<JobOutcome>& outcomes,
                 JobRole needed);
 
 class PlanJobSource : public scheduling::JobSource {
  public:
-  /// What an earlier part of the run has settled.
+  /// The outcomes from before a resume.
   struct History {
     std::vector<JobOutcome> outcomes;  ///< By job.
     std::unordered_map<JobIndex, std::uint64_t> hashes;
@@ -42,7 +42,7 @@ class PlanJobSource : public scheduling::JobSource {
   [[nodiscard]] bool awaited(JobOutput output) const override;
   std::string id(JobIndex index) override { return plan_.identity(index).id; }
 
-  /// Jobs that it has yet to give.
+  /// How many jobs the scheduler has yet to take.
   [[nodiscard]] std::uint64_t remaining() const { return remaining_; }
 
  private:
@@ -51,12 +51,12 @@ class PlanJobSource : public scheduling::JobSource {
   Admission take(Job job);
 
   config::Plan& plan_;
-  std::vector<JobRole> roles_;  ///< `none` once given.
+  std::vector<JobRole> roles_;  ///< `none` once the job has been taken.
   History history_;
   JobIndex cursor_ = 0;
   std::uint64_t remaining_ = 0;
-  std::unordered_map<std::uint64_t, std::uint32_t> readers_;  ///< By output: the jobs yet to be given that read it.
-  std::deque<std::span<const config::Use>> consumers_;        ///< Of outputs that have been made.
+  std::unordered_map<std::uint64_t, std::uint32_t> readers_;  ///< By output: how many jobs not yet taken read it.
+  std::deque<std::span<const config::Use>> consumers_;        ///< The uses of outputs that have been made.
 };
 
 }  // namespace bulkhead::engine

@@ -14,15 +14,6 @@ using config::ConfigError;
 /// The longest measured delay between a fault and the driver's error is a little over half a second.
 constexpr std::chrono::milliseconds kGpuFaultDelay{750};
 
-/// A closed one would be given to the next thing opened, which would then receive the log or the summary.
-void occupy_standard_streams() {
-  os::Descriptor nothing(::open("/dev/null", O_RDWR));
-  while (nothing && nothing.get() <= STDERR_FILENO) {
-    nothing.release();
-    nothing = os::Descriptor(::open("/dev/null", O_RDWR));
-  }
-}
-
 scheduling::Layout layout_of(const Discovery& discovery, const config::Settings& settings,
                              const SessionOptions& options) {
   scheduling::Layout layout{{}, settings.lanes, settings.spares, options.hash_outputs};
@@ -40,7 +31,10 @@ void prepare_process() {
   // A closed pipe or a file size limit must be an error to report, not the end of the supervisor.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  occupy_standard_streams();
+  // A closed stream's number would go to the next file opened, which would then receive the log or the summary.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
+  }
 }
 
 void require_few_workers(const config::Settings& settings, std::size_t devices) {

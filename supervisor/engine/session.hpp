@@ -29,16 +29,16 @@ struct SessionOptions {
 
 struct RunEnd {
   int status = 0;
-  std::string reason;  ///< Why it could not finish.
+  std::string reason;  ///< Why the run could not finish; empty if it did.
 };
 
-/// Call it before anything is opened.
+/// Sets up signals and the standard streams. Call it before any file is opened.
 void prepare_process();
 
 /// Throws ConfigError if so many devices would take the run past the limit on workers.
 void require_few_workers(const config::Settings& settings, std::size_t devices);
 
-/// `settings` with the flags laid over them. Throws ConfigError.
+/// `settings`, overridden by the flags. Throws ConfigError.
 config::Settings settings_of(config::Settings settings, const SessionOptions& options);
 
 class Session {
@@ -46,14 +46,14 @@ class Session {
   /// Finds the devices. Throws ConfigError, AddressError or NoDevice.
   Session(const SessionOptions& options, const config::Settings& settings);
 
-  /// If a signal came before the devices were found. Nothing else may then be called.
+  /// Set if a signal came before the devices were found. No other method may then be called.
   [[nodiscard]] const std::optional<RunEnd>& interrupted() const { return interrupted_; }
   scheduling::Layout& layout() { return layout_; }
   processes::Reactor& reactor() { return reactor_; }
 
   /// Completes `info`, and opens the folder. Throws FolderError.
   Recorder& open(RunInfo info, RecorderOptions recording, LoopHooks& hooks);
-  /// After `open`, once.
+  /// Runs the event loop to its end. Call it once, after `open`.
   RunEnd run(scheduling::JobSource& source);
 
  private:

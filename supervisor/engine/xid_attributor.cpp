@@ -24,6 +24,7 @@ XidAttributor::XidAttributor(Recorder& recorder, metrics::Metrics& metrics, Loop
     : recorder_(recorder),
       metrics_(metrics),
       hooks_(hooks),
+      devices_(discovery.devices),
       pci_(pci_of(discovery)),
       correlator_({pci_, options.lanes, xids::in_host_pid_namespace()}),
       watcher_({pci_, options.xid_log, discovery.on_gpu(), discovery.on_gpu()},
@@ -32,8 +33,7 @@ XidAttributor::XidAttributor(Recorder& recorder, metrics::Metrics& metrics, Loop
                  reports_.push_back(std::move(report));
                  ipc::ring_bell(bell);
                }) {
-  for (const DiscoveredDevice& device : discovery.devices) names_.push_back(device.name);
-  // The other sources are optional, but this one was asked for. Its note comes last.
+  // The other sources are optional, but the user asked for this one. Its note is the last.
   if (options.xid_log && !watcher_.working().log) warn("--xid-log: " + watcher_.notes().back());
 }
 
@@ -140,7 +140,7 @@ XidSeen XidAttributor::event_of(const xids::XidReport& report, const std::string
   const auto ours = std::ranges::find(pci_, report.pci);
   return {report.xid,
           std::string(xids::name_of(xids::class_of(report.xid))),
-          ours != pci_.end() ? names_[ours - pci_.begin()] : "",
+          ours != pci_.end() ? devices_[ours - pci_.begin()].name : "",
           report.pci,
           report.source == xids::XidSource::nvml ? "nvml" : "log",
           job,

@@ -1,9 +1,8 @@
-// Passes results and events to the recorder, in order. After a fault it holds them for a moment, until the fault's
-// Xid is known; the lane's handover does not wait for that.
+// Passes results and events to the recorder, in order. After a fault it holds them briefly, until the fault's Xid is
+// known. Replacing the lane's worker does not wait for that.
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -33,19 +32,19 @@ class XidAttributor {
 
   void record(Result result, std::vector<SavedBuffer> saved);
   void note(const Event& event);
-  /// Once for each distinct text.
+  /// Logs a warning, once for each distinct text.
   void warn(const std::string& text);
 
   void worker_started(int pid) { correlator_.worker_started(pid); }
   void worker_ended(int pid, scheduling::Time now) { correlator_.worker_ended(pid, now); }
-  /// Before the scheduler hears of it.
+  /// Call it before the scheduler is told of the worker's death.
   void faulted(int pid, std::uint32_t device, std::uint32_t lane, processes::FaultSite site, scheduling::Time now);
 
-  /// Writes what no longer waits. Returns the Xids that call for a response.
+  /// Writes the results and events that need no longer be held. Returns the Xids that call for a response.
   std::vector<xids::Alert> poll(scheduling::Time now);
   [[nodiscard]] std::optional<scheduling::Time> deadline() const { return correlator_.deadline(); }
   [[nodiscard]] bool holding() const { return !held_.empty(); }
-  /// Writes everything, with what is known.
+  /// Writes everything that is held, with the Xids known so far.
   void close();
 
  private:
@@ -61,7 +60,7 @@ class XidAttributor {
   };
   struct Held {
     std::variant<Fault, Finished, Event> item;
-    WallTime time = std::chrono::system_clock::now();
+    WallTime time = WallClock::now();
   };
 
   std::vector<xids::Alert> apply(std::vector<xids::Conclusion> conclusions);
@@ -73,13 +72,13 @@ class XidAttributor {
   Recorder& recorder_;
   metrics::Metrics& metrics_;
   LoopHooks& hooks_;
-  std::vector<std::string> names_;
+  const std::vector<DiscoveredDevice>& devices_;
   std::vector<std::string> pci_;
   xids::Correlator correlator_;
 
   std::deque<Held> held_;
   std::map<std::uint64_t, std::optional<xids::XidReport>> attributed_;
-  std::optional<Fault> fault_;  ///< The last one released, whose death and result come next.
+  std::optional<Fault> fault_;  ///< The last fault released, whose death event and result come next.
   std::uint64_t last_token_ = 0;
   std::vector<std::string> warned_;
 

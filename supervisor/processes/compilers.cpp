@@ -11,16 +11,13 @@
 namespace bulkhead::processes {
 namespace {
 
-/// A compiler keeps its own time limit. This much later, it is taken to be stuck.
+/// A compiler enforces its own time limit. If it is still running this much later, it is taken to be stuck.
 constexpr std::chrono::seconds kGracePeriod{10};
 
 constexpr const char* kSourceChanged =
     "its source or a header was rewritten before it had been compiled; give each version its own file, or use `code`";
 
-/// One more than the cores, so that runaway compiles on every core still leave a way through.
-std::size_t slot_count() { return 1 + os::usable_cores(); }
-
-/// Only a name: the folder is made if the real cache turns out to be unwritable.
+/// Only a name: a compiler makes the folder if the real cache turns out to be unwritable.
 std::filesystem::path name_fallback_cache() {
   std::error_code error;
   const std::filesystem::path temporary = std::filesystem::temp_directory_path(error);
@@ -46,8 +43,7 @@ Compilers::Compilers(Reactor& reactor, os::Environment environment)
     : reactor_(reactor),
       environment_(std::move(environment)),
       program_(os::sibling_program("bulkhead-compile")),
-      fallback_cache_(name_fallback_cache()),
-      slots_(slot_count()) {}
+      fallback_cache_(name_fallback_cache()) {}
 
 Compilers::~Compilers() {
   std::error_code ignored;
@@ -64,8 +60,8 @@ std::vector<Compilers::Answered> Compilers::poll(os::Clock::time_point now) {
   std::erase_if(running_, [&](const Running& running) {
     const std::optional<int> status = running.child.status();
     if (status.value_or(0) != 0 && !running.request.last_try) {
-      // A compiler answers for whatever its source does, so this was likely a signal from outside, such as the one
-      // that a cluster sends to every process of a job. That must not become the job's verdict.
+      // A compiler exits with 0 even for a bad source, so this was likely a signal from outside, such as the one that a
+      // cluster sends to every process of a job. That must not become the job's verdict, so try once more.
       waiting_[running.owner].emplace_front(running.request).last_try = true;
     } else if (const auto& is_current = running.request.module->is_current; status && is_current && !is_current()) {
       answered.push_back({running.request.id, failure("SOURCE_CHANGED", kSourceChanged)});
@@ -88,7 +84,8 @@ std::vector<Compilers::Answered> Compilers::poll(os::Clock::time_point now) {
   return answered;
 }
 
-/// The one with the fewest running. With none, it needs no free slot, so another's runaway compiles cannot hold it up.
+/// Chooses the owner with the fewest running compiles. An owner with none needs no free slot, so that another owner's
+/// runaway compiles cannot hold it up.
 std::optional<Owner> Compilers::next_owner() const {
   if (waiting_.empty() || running_.size() >= 2 * slots_) return std::nullopt;
   const auto running = [this](const auto& entry) { return std::ranges::count(running_, entry.first, &Running::owner); };

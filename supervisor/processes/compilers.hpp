@@ -21,18 +21,18 @@ class Compilers {
     ipc::CompileAnswer answer;
   };
 
-  /// `environment` is laid over this process's own, for the compilers.
+  /// The compilers get this process's environment, with `environment` added.
   explicit Compilers(Reactor& reactor, os::Environment environment = {});
   Compilers(const Compilers&) = delete;
   ~Compilers();
 
   void request(ipc::ModuleId id, std::shared_ptr<const Module> module, std::uint32_t compute_capability,
                Owner owner = 0);
-  /// Collects those that have ended, and starts others.
+  /// Returns the answers of the compilers that have ended, and starts waiting requests.
   std::vector<Answered> poll(os::Clock::time_point now);
   [[nodiscard]] bool can_start() const { return next_owner().has_value(); }
 
-  /// Asks the running ones to clean up and go.
+  /// Drops the waiting requests, and asks the running compilers to clean up and exit.
   void cancel();
   void cancel(ipc::ModuleId id);
   [[nodiscard]] bool all_gone() const;
@@ -52,7 +52,7 @@ class Compilers {
     Owner owner = 0;
   };
 
-  /// Whose request may start now.
+  /// The owner whose request may start now, if any.
   [[nodiscard]] std::optional<Owner> next_owner() const;
   void start(const Request& request, Owner owner, os::Clock::time_point now);
 
@@ -60,8 +60,9 @@ class Compilers {
   os::Environment environment_;
   std::string program_;
   std::filesystem::path fallback_cache_;
-  std::size_t slots_;
-  std::map<Owner, std::deque<Request>> waiting_;  ///< None is empty.
+  /// One more than the cores, so that a quick compile can still start while runaway compiles fill every core.
+  std::size_t slots_ = 1 + os::usable_cores();
+  std::map<Owner, std::deque<Request>> waiting_;  ///< No queue in it is empty.
   std::list<Running> running_;
 };
 

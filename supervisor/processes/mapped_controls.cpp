@@ -17,7 +17,7 @@ MappedControls::MappedControls(std::shared_ptr<const Work> work, std::vector<os:
   }
 }
 
-/// In one access of the element's own width, so that neither side sees half a value.
+/// Uses one atomic access of the element's width, so that neither side sees half a value.
 template <class Access>
 auto MappedControls::access(Cell cell, Access with) const {
   const ipc::Slot& slot = work_->recipe.slots[cell.slot];
@@ -44,7 +44,8 @@ bool MappedControls::poll(os::Clock::time_point launch, os::Clock::time_point no
     next_signal_ = 0;
     last_beat_at_ = launch;
   }
-  // One moment's signals a call, so that a supervisor that is late does not overwrite one with the next unseen.
+  // Each call writes the signals of one time only, so that a late supervisor does not overwrite a value before the
+  // kernel can see it.
   const std::vector<Signal>& signals = work_->signals;
   if (next_signal_ < signals.size() && launch + signals[next_signal_].at <= now) {
     for (const Duration at = signals[next_signal_].at; next_signal_ < signals.size() && signals[next_signal_].at == at;

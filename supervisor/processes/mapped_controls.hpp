@@ -18,7 +18,7 @@ class MappedControls {
   /// Appends a fresh memory file to `files` for each mapped slot.
   MappedControls(std::shared_ptr<const Work> work, std::vector<os::Descriptor>& files);
 
-  /// Writes the signals that are due in the run that began at `launch`. Returns whether its heartbeat is lost.
+  /// Writes the signals that are due in the run that began at `launch`. Returns whether the heartbeat is lost.
   bool poll(os::Clock::time_point launch, os::Clock::time_point now);
   void stop();
 

@@ -8,8 +8,6 @@
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/signal_set.hpp>
 
-#include "support/os/spawn.hpp"
-
 namespace bulkhead::processes {
 
 namespace asio = boost::asio;
@@ -29,7 +27,7 @@ void raise_descriptor_limit() {
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-/// Whatever started the supervisor may have left it blocked.
+/// The parent process may have left the signal blocked.
 void unblock(int number) {
   sigset_t one;
   ::sigemptyset(&one);

@@ -1,4 +1,4 @@
-// The one place where the supervisor waits, and the children that it waits for.
+// The one place where the supervisor waits for events, and the child processes that it watches.
 #pragma once
 
 #include <memory>
@@ -10,19 +10,19 @@
 
 namespace bulkhead::processes {
 
-/// The leader of a process group of its own, which the terminal's signals do not reach. It dies with the supervisor.
+/// A child process in its own process group, which the terminal's signals do not reach. It dies with the supervisor.
 class Child {
  public:
   struct State;
   explicit Child(std::shared_ptr<State> state) : state_(std::move(state)) {}
   Child(Child&&) = default;
-  /// Kills it, without waiting.
+  /// Kills the process group, without waiting.
   ~Child();
 
   [[nodiscard]] int pid() const;
-  /// As waitpid gives it, once the child is gone.
+  /// The wait status, once the child has ended and the reactor has reaped it.
   [[nodiscard]] std::optional<int> status() const;
-  /// Whether a signal has stopped it.
+  /// Whether a signal, such as SIGSTOP, has stopped the child.
   [[nodiscard]] bool stopped() const;
   void signal_group(int number) const;
 
@@ -39,17 +39,17 @@ class Reactor {
   /// Starts a child in a process group of its own. Call it on the main thread. Throws std::system_error.
   Child spawn(os::Command command);
 
-  /// From now on, `wait` also returns while this descriptor can be read. One at most.
+  /// Makes `wait` also return while this descriptor is readable. Only one descriptor can be watched.
   void watch(int fd);
-  /// Until a child ends or stops, the bell rings, a signal comes, or it is `deadline`.
+  /// Blocks until a child ends or stops, the bell rings, a signal arrives, or `deadline` passes.
   void wait(os::Clock::time_point deadline);
-  /// Workers and other threads ring it.
+  /// An eventfd that workers and other threads write to, to end a `wait`.
   [[nodiscard]] int bell() const;
 
-  /// The first signal that asked the supervisor to end, or 0; and how many have.
+  /// The first signal that asked the supervisor to end, or 0; and how many such signals have arrived.
   [[nodiscard]] int interruption() const;
   [[nodiscard]] int interruptions() const;
-  /// Whether a child may have stopped since the last call.
+  /// Whether SIGCHLD has arrived since the last call, and so a child may have stopped.
   bool take_child_changed();
 
  private:

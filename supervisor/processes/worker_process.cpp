@@ -75,15 +75,15 @@ void WorkerProcess::kill() {
   child_.signal_group(SIGKILL);
 }
 
-// The order matters. A worker writes its reports before their marks and its marks before its last words, so reading
-// them the other way round never gives a death without the tasks that ended before it.
+// The order matters. A worker writes a task's report before its mark, and its marks before the reason for its death, so
+// reading in the opposite order never finds a death without the tasks that ended before it.
 void WorkerProcess::read(bool may_have_stopped) {
   if (finished_) return;
   if (!death_) death_ = cause_of_death();
   if (!death_ && may_have_stopped && child_.stopped()) death_ = {DeathCause::stopped, {}, "SIGSTOP", os::Clock::now()};
   try {
     const ipc::TaskNumber mark = exchange_.board.mark.load(std::memory_order_acquire);
-    if (mark - last_taken_ > tasks_.size()) throw ipc::ProtocolError("its progress mark is corrupt");
+    if (mark - last_taken_ > tasks_.size()) throw ipc::ProtocolError("the worker's progress mark is corrupt");
     while (std::optional<ipc::Frame> frame = receiver_.receive()) handle_report(std::move(*frame));
     for (ipc::TaskNumber i = 0; i < mark - last_taken_; ++i)
       validate(tasks_[i], exchange_.board.record(last_taken_ + 1 + i).finding);
@@ -111,7 +111,7 @@ void WorkerProcess::handle_report(ipc::Frame frame) {
                  [&](ipc::StartFailed&& failure) { start_failure_ = std::move(failure); },
                  [&](ipc::TaskReport&& report) {
                    const ipc::TaskNumber position = report.task - last_taken_ - 1;
-                   if (position >= tasks_.size()) throw ipc::ProtocolError("it reported on a task that it lacks");
+                   if (position >= tasks_.size()) throw ipc::ProtocolError("the worker reported on an unknown task");
                    tasks_[position].report = std::move(report);
                    tasks_[position].descriptors = std::move(frame.descriptors);
                  },
@@ -129,18 +129,16 @@ void WorkerProcess::validate(const SentTask& sent, const ipc::Finding& finding) 
                      finding.zeros_pass <= slots && sent.descriptors.size() == descriptors &&
                      (report.kept.empty() || report.kept == sent.keep) &&
                      std::ranges::all_of(report.saved, [&](std::uint32_t slot) { return slot < slots; });
-  if (!valid) throw ipc::ProtocolError("its report does not fit its task");
+  if (!valid) throw ipc::ProtocolError("the worker's report does not match its task");
 }
-
-std::optional<Time> WorkerProcess::first_launch() const { return time_of(exchange_.board.first_launch.load()); }
 
 std::optional<scheduling::Completion> WorkerProcess::take_completion() {
   if (finished_ || last_taken_ == mark_) return std::nullopt;
   SentTask& sent = tasks_.front();
   const Duration took = running_since_ ? read_at_ - *std::exchange(running_since_, {}) : time_per_task_;
   scheduling::Completion completion{exchange_.board.record(++last_taken_).finding, std::move(sent.report),
-                                    std::move(sent.descriptors),
-                                    std::chrono::duration<double, std::milli>(took).count(), first_launch()};
+                                    std::move(sent.descriptors), scheduling::Milliseconds(took).count(),
+                                    time_of(exchange_.board.first_launch)};
   tasks_.pop_front();
   return completion;
 }
@@ -153,10 +151,10 @@ std::optional<scheduling::Progress> WorkerProcess::progress() {
   progress.started = head.work && board.started.load() - (last_taken_ + 1) < ipc::kQueueDepth;
   progress.run = board.run;
   progress.step = head.work && board.step < head.work->recipe.steps.size() ? board.step.load() : 0;
-  progress.first_launch = first_launch();
+  progress.first_launch = time_of(board.first_launch);
   if (!progress.started) return progress;
 
-  // A queued job is running once the mark before it is there. One that runs alone says so itself, for each run.
+  // A queued job is running once the task before it has its mark. A job that runs alone writes each run's start time.
   progress.running_since = head.alone ? time_of(board.run_started) : running_since_.value_or(os::Clock::now());
   if (!running_since_) running_since_ = progress.running_since;
   if (head.controls && progress.running_since)

@@ -1,4 +1,4 @@
-// The supervisor's end of one worker. It checks whatever it reads, and never waits.
+// The supervisor's end of one worker process. It validates whatever it reads from the worker, and never blocks.
 #pragma once
 
 #include <deque>
@@ -16,7 +16,7 @@
 
 namespace bulkhead::processes {
 
-/// Where a faulted job's buffers lay, and what it touched.
+/// The addresses of a faulted job's buffers, and the address that faulted.
 struct FaultSite {
   std::vector<std::uint64_t> addresses;  ///< By slot; there may be fewer than slots.
   std::optional<std::uint64_t> address;  ///< Known on the cpu device.
@@ -25,13 +25,13 @@ struct FaultSite {
 
 class WorkerProcess {
  public:
-  /// `device` is the run's own number for it.
+  /// `device` is the device's index in this run, not its CUDA ordinal.
   WorkerProcess(Reactor& reactor, const std::vector<std::string>& command, std::uint32_t device);
 
   [[nodiscard]] const Child& child() const { return child_; }
   [[nodiscard]] std::uint32_t device() const { return device_; }
 
-  // Orders, in worker_orders.cpp. They go at the next `flush`.
+  // Commands, in worker_orders.cpp. They are queued until the next `flush`.
   void run_job(const scheduling::Order& order);
   void build(const scheduling::SharedBuffer& buffer);
   void download(const scheduling::SharedBuffer& buffer);
@@ -39,22 +39,22 @@ class WorkerProcess {
   void warm(const scheduling::Order& order);
   void drop(ipc::BufferId id);
   void forget(ipc::ModuleId id);
-  /// Returns whether some are left for later.
+  /// Sends the queued commands, and returns whether some did not fit and need another `flush`.
   bool flush();
 
   void ask_to_stop();
   void kill();
   std::string take_output() { return ipc::take_output(output_.get()); }
 
-  /// Reads what has happened. The calls below then say what that was.
+  /// Reads the worker's messages, board and exit status. The methods below return what the last call found.
   void read(bool may_have_stopped);
   [[nodiscard]] const std::optional<ipc::Hello>& hello() const { return hello_; }
   [[nodiscard]] const std::optional<ipc::StartFailed>& start_failure() const { return start_failure_; }
   bool take_ready() { return std::exchange(newly_ready_, false); }
   std::optional<scheduling::Completion> take_completion();
-  /// Of the oldest unfinished task, if there is one.
+  /// The progress of the oldest unfinished task, if any. Also writes the job's `signals` that are due.
   std::optional<scheduling::Progress> progress();
-  /// Once at most, and not after `kill`.
+  /// Returns a death once at most, and never after `kill`.
   std::optional<scheduling::Death> take_death();
   [[nodiscard]] FaultSite fault_site() const;
 
@@ -78,7 +78,6 @@ class WorkerProcess {
 
   void handle_report(ipc::Frame frame);
   void validate(const SentTask& sent, const ipc::Finding& finding) const;
-  [[nodiscard]] std::optional<scheduling::Time> first_launch() const;
   [[nodiscard]] std::optional<scheduling::Death> cause_of_death() const;
 
   std::uint32_t device_;
@@ -94,8 +93,8 @@ class WorkerProcess {
 
   std::unordered_set<ipc::BufferId> buffers_;
   std::unordered_set<ipc::ModuleId> modules_;
-  std::shared_ptr<const Work> last_work_;  ///< Whose recipe the worker holds.
-  ipc::RunJob run_job_;                    ///< Kept for its vectors' memory.
+  std::shared_ptr<const Work> last_work_;  ///< The last work whose recipe was sent, which the worker keeps.
+  ipc::RunJob run_job_;                    ///< A member so that its vectors' memory is reused.
   std::deque<SentTask> tasks_;
   ipc::TaskNumber last_taken_ = 0;
   ipc::TaskNumber mark_ = 0;

@@ -9,10 +9,10 @@
 namespace bulkhead::scheduling {
 namespace {
 
-/// Beyond what the lanes hold: how far compilers run ahead.
+/// How many jobs the window holds beyond those queued on lanes, and so how far compiling runs ahead.
 constexpr std::size_t kLookAhead = 1024;
 constexpr std::size_t kFurthestLookAhead = 1 << 16;
-/// So that the event loop comes round often.
+/// Limits one call of `refill`, so that the event loop stays responsive.
 constexpr std::size_t kAdmittedAtOnce = 512;
 
 }  // namespace
@@ -98,17 +98,13 @@ void Backlog::finish(ActiveJob& job, Result result, std::vector<SavedBuffer> sav
 }
 
 void Backlog::examine_woken() {
-  // By index, since examining one may wake more.
+  // By index, since examining a job may append to `woken_`.
   for (std::size_t i = 0; i < woken_.size(); ++i) examine(*woken_[i]);
   woken_.clear();
 }
 
 void Backlog::examine(ActiveJob& job) {
-  if (job.withdrawn) {
-    ready_.of(job).release_place(job);
-    close(job, failure_of(Status::skipped, {"CLIENT_LEFT", "its client left before it could run"}), {});
-    return;
-  }
+  if (job.withdrawn) return skip(job, {"CLIENT_LEFT", "its client left before it could run"});
   if (!has_predecessors(job) || !has_outputs(job) || !has_modules(job)) return;
   const auto is_output = [](const SharedBuffer* buffer) { return buffer != nullptr && !buffer->value; };
   if (!job.lane && buffers_.too_many_outputs() && std::ranges::any_of(job.sources, is_output)) job.urgent = true;
@@ -121,7 +117,7 @@ bool Backlog::has_predecessors(ActiveJob& job) {
     const std::optional<JobIndex> needed = last_not_ok(range);
     if (!needed) continue;
     if (source_.outcome(*needed) == JobOutcome::failed) {
-      skip(job, *needed, "was not ok");
+      skip(job, needs_failed_job(*needed, "was not ok"));
     } else {
       waiters_[*needed].push_back(&job);
     }
@@ -136,7 +132,8 @@ bool Backlog::has_outputs(ActiveJob& job) {
     const JobIndex producer = buffer->origin.job;
     const JobOutcome outcome = source_.outcome(producer);
     if (outcome == JobOutcome::failed || failed_on_rerun_.contains(producer)) {
-      skip(job, producer, outcome == JobOutcome::failed ? "was not ok" : "failed when its output was made again");
+      const char* why = outcome == JobOutcome::failed ? "was not ok" : "failed when its output was made again";
+      skip(job, needs_failed_job(producer, why));
       return false;
     }
     if (outcome == JobOutcome::ok && !jobs_.contains(producer)) add(source_.again(producer), true, true);
@@ -163,12 +160,13 @@ std::optional<JobIndex> Backlog::last_not_ok(JobRange range) {
   return from > range.first ? std::optional(from - 1) : std::nullopt;
 }
 
-void Backlog::skip(ActiveJob& job, JobIndex needed, std::string_view why) {
-  Result result;
-  result.status = Status::skipped;
-  result.error = {"NEEDS_FAILED_JOB", fmt::format("it needs {}, which {}", source_.id(needed), why)};
+JobError Backlog::needs_failed_job(JobIndex needed, std::string_view why) {
+  return {"NEEDS_FAILED_JOB", fmt::format("it needs {}, which {}", source_.id(needed), why)};
+}
+
+void Backlog::skip(ActiveJob& job, JobError error) {
   ready_.of(job).release_place(job);
-  close(job, std::move(result), {});
+  close(job, failure_of(Status::skipped, std::move(error)), {});
 }
 
 void Backlog::close(ActiveJob& job, Result result, std::vector<SavedBuffer> saved) {

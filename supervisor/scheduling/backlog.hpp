@@ -1,5 +1,5 @@
-// The jobs that have been admitted and have no result yet, and what each waits for. It holds a window of the stream,
-// so a sweep is never expanded whole.
+// The jobs that have been taken from the source and have no result yet, and what each is waiting for. Only a limited
+// window of jobs is taken at a time, so a sweep is never expanded whole.
 #pragma once
 
 #include <map>
@@ -17,12 +17,11 @@ class Backlog {
  public:
   Backlog(const Layout& layout, JobSource& source, BufferStore& buffers, Actions& actions);
 
-  /// Takes jobs from the source, and returns whether it took any. With `hungry`, a lane has nothing to do, so it
-  /// looks further ahead.
+  /// Takes jobs from the source, and returns whether it took any. While a lane is idle, the window is larger.
   bool refill(bool lane_is_idle);
-  /// A job from outside the stream, to run next. Its index must be no other's.
+  /// Adds a job that is not from the source, to run next. Its index must differ from every other job's.
   void inject(Admission admission);
-  /// Marks the owner's jobs, and frees the outputs that only its jobs yet to come were waiting for.
+  /// Marks the owner's jobs as withdrawn, and frees the outputs that were kept only for its cancelled jobs.
   void withdraw(Owner owner);
   void compiled(ipc::ModuleId id, std::variant<ipc::ModuleImage, ipc::CompileFailure> outcome);
 
@@ -32,11 +31,11 @@ class Backlog {
     return modules_.for_device(*job.modules[index], device);
   }
 
-  /// For a job that was taken and is to run again.
+  /// Queues a job again after it has left a lane without a result.
   void put_back(ActiveJob& job);
-  /// Ends the ticket. `result` needs only its verdict and place.
+  /// Records the job's result and destroys the job. The caller fills in only the verdict and the place.
   void finish(ActiveJob& job, Result result, std::vector<SavedBuffer> saved = {});
-  /// Gives up a use of a buffer.
+  /// Drops one reference to the buffer.
   void release(SharedBuffer& buffer);
   [[nodiscard]] bool is_needed(JobOutput output) const;
 
@@ -47,7 +46,7 @@ class Backlog {
   void add(Admission admission, bool urgent, bool rerun);
   void stop_waiting_for_compile(const std::vector<ActiveJob*>& jobs);
   void examine_woken();
-  /// Makes it ready, parks it on the first thing that it lacks, or skips it.
+  /// Queues the job if it can run, skips it if it never can, or makes it wait for the first thing that it lacks.
   void examine(ActiveJob& job);
   bool has_predecessors(ActiveJob& job);
   bool has_outputs(ActiveJob& job);
@@ -55,7 +54,8 @@ class Backlog {
   /// The last job of the range that is not `ok`, if any. Jobs end roughly in order, so waiting for the last one wakes
   /// a waiter once rather than once for each.
   std::optional<JobIndex> last_not_ok(JobRange range);
-  void skip(ActiveJob& job, JobIndex needed, std::string_view why);
+  JobError needs_failed_job(JobIndex needed, std::string_view why);
+  void skip(ActiveJob& job, JobError error);
   void close(ActiveJob& job, Result result, std::vector<SavedBuffer> saved);
 
   JobSource& source_;
@@ -69,7 +69,7 @@ class Backlog {
   std::unordered_map<JobIndex, ActiveJob> jobs_;
   std::unordered_map<JobIndex, std::vector<ActiveJob*>> waiters_;
   std::vector<ActiveJob*> woken_;
-  std::map<JobRange, JobIndex> ok_from_;  ///< For long ranges: all from here to the end are `ok`.
+  std::map<JobRange, JobIndex> ok_from_;  ///< For long ranges: every job from this index to the end is `ok`.
   std::unordered_set<JobIndex> failed_on_rerun_;
   std::unordered_set<JobIndex> changed_on_rerun_;
 };

@@ -1,4 +1,4 @@
-// The scheduler's answer to a death: whose fault it was, and what becomes of the rest of the queue.
+// What the scheduler does when a worker dies: decides whether a job is to blame, and queues the other jobs again.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -41,13 +41,13 @@ void Scheduler::handle_death(Worker& worker, Death death, Time now) {
   const Device& device = pool_.devices()[worker.device];
   const int pid = worker.pid != 0 ? worker.pid : death.pid;
   if (worker.lane == nullptr) {
-    // A start that somebody killed says nothing about the device.
+    // A worker that was killed from outside while starting says nothing about the device.
     const bool failed = worker.state == Worker::State::starting && death.cause == DeathCause::failed_start;
     actions_.note(WorkerDied{pid, device.spec.name, std::nullopt, "", death.cause, death.detail});
     pool_.retire(worker, now, now);
     if (failed) pool_.failed_to_start(worker, death.detail, now);
     if (failed && device.probing) device_failed(worker.device, "it failed a probe: " + death.detail, now);
-    // With no worker to download them, its outputs would keep other devices waiting.
+    // No worker can download this device's outputs, so jobs on other devices would wait for them for ever.
     if (failed && device.suspended) buffers_.evict_all(worker.device);
     return;
   }
@@ -61,7 +61,7 @@ void Scheduler::handle_death(Worker& worker, Death death, Time now) {
   if (lane.restart) end_restart(lane, lane.watch.progress.first_launch.value_or(now));
   actions_.note(WorkerDied{pid, place.device, lane.number, head ? head->id : "", death.cause, death.detail});
 
-  // A job whose input kills its maker every time must not be repeated for ever.
+  // If building a job's input kills the worker every time, the job must not be retried for ever.
   ActiveJob* charged = head == nullptr && !lane.tasks.empty() ? lane.staged : head;
   std::vector<ActiveJob*> behind;
   while (!lane.tasks.empty()) behind.push_back(dispatcher_.pop_task(lane, {}).job);
@@ -80,7 +80,7 @@ void Scheduler::handle_death(Worker& worker, Death death, Time now) {
     backlog_.put_back(*job);
   }
   if (verdict) {
-    const std::chrono::duration<double, std::milli> took(verdict->ms.value_or(0));
+    const Milliseconds took(verdict->ms.value_or(0));
     backlog_.ready().charge(head->owner, std::chrono::duration_cast<Duration>(took));
     verdict->place = place;
     finish_or_retry(*head, std::move(*verdict));
@@ -95,7 +95,7 @@ std::optional<Result> Scheduler::blame(const Lane& lane, Death& death) {
   const Work& work = *task.job->work;
   const bool hardware = std::ranges::count(kHardwareErrors, death.error.code.value_or(0)) > 0;
   if (death.cause == DeathCause::fault && (hardware || !watch.progress.started)) death.cause = DeathCause::device;
-  // An overdue job that is cut short may have been about to report a fault, so only a repeat can tell.
+  // An overdue job whose worker is lost may have been about to report a fault, so only another attempt can tell.
   const bool cut_short =
       death.cause == DeathCause::killed || death.cause == DeathCause::stopped || death.cause == DeathCause::device;
 
@@ -114,8 +114,8 @@ std::optional<Result> Scheduler::blame(const Lane& lane, Death& death) {
         failure_of(Status::compile_error, {"COMPILE_TIMEOUT", "the driver made " + death.detail + " compiling PTX"});
   } else if (death.cause == DeathCause::device && pool_.devices()[lane.device].suspended && watch.progress.started &&
              ++task.job->suspensions >= 2) {
-    result = failure_of(Status::fault,
-                        {"DEVICE_SUSPENDED", "it was running at two suspensions of a device: " + death.detail});
+    result = failure_of(
+        Status::fault, {"DEVICE_SUSPENDED", "a device was suspended twice while the job was running: " + death.detail});
   } else {
     return std::nullopt;
   }
@@ -123,7 +123,7 @@ std::optional<Result> Scheduler::blame(const Lane& lane, Death& death) {
   if (watch.progress.started && work.recipe.steps.size() > 1) result.error->step = watch.progress.step;
   if (watch.progress.started && task.alone && work.recipe.repeat > 1) result.error->run = watch.progress.run;
   if (const auto since = watch.progress.running_since) {
-    result.ms = std::chrono::duration<double, std::milli>(std::max(death.when - *since, Duration{})).count();
+    result.ms = Milliseconds(std::max(death.when - *since, Duration{})).count();
   }
   result.output = std::move(death.output);
   return result;

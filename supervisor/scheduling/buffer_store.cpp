@@ -18,10 +18,6 @@ bool SharedBuffer::available() const {
   return value || on_host || std::ranges::any_of(copies, [](const Copy& copy) { return copy.handle.has_value(); });
 }
 
-BufferStore::BufferStore(const std::vector<Budget>& budgets, Listener& listener) : listener_(listener) {
-  for (const Budget& budget : budgets) usage_.push_back({budget});
-}
-
 SharedBuffer& BufferStore::acquire(const BufferSource& source, const ipc::Slot& slot) {
   const auto* value = std::get_if<std::shared_ptr<const BufferValue>>(&source);
   const support::Digest key = value != nullptr ? (*value)->key : key_of(std::get<JobOutput>(source));
@@ -85,12 +81,12 @@ void BufferStore::pin(SharedBuffer& buffer, std::uint32_t device) {
 }
 
 std::uint64_t BufferStore::footprint(const SharedBuffer& buffer, std::uint32_t device) const {
-  return ipc::place(buffer.bytes(), usage_[device].budget.granule).mapping_bytes;
+  return ipc::place(buffer.bytes(), usage_[device].granule).mapping_bytes;
 }
 
 bool BufferStore::fits(std::uint32_t device, std::uint64_t bytes, std::size_t copies) const {
   const DeviceUsage& usage = usage_[device];
-  return usage.used + bytes <= usage.budget.bytes && usage.buffers.size() + copies <= kMostCopies;
+  return usage.used + bytes <= usage.budget_bytes && usage.buffers.size() + copies <= kMostCopies;
 }
 
 SharedBuffer* BufferStore::eviction_candidate(std::uint32_t device) const {
@@ -117,7 +113,7 @@ void BufferStore::evict_all(std::uint32_t device) {
 }
 
 bool BufferStore::too_many_outputs() const {
-  return output_copies_ >= kManyOutputs || output_bytes_ > usage_.front().budget.bytes / 2;
+  return output_copies_ >= kManyOutputs || output_bytes_ > usage_.front().budget_bytes / 2;
 }
 
 void BufferStore::remove(SharedBuffer& buffer, std::uint32_t device) {

@@ -32,7 +32,7 @@ bool is_downloading(const Lane* lane) {
 
 void Dispatcher::dispatch(Time now) {
   const std::span<Lane> lanes = pool_.lanes();
-  // A job a lane in turn, so that a short batch spreads over them all.
+  // One job to each lane in turn, so that a short batch spreads over all lanes.
   for (bool moved = true; moved;) {
     moved = false;
     for (std::size_t i = 0; i < lanes.size(); ++i) moved |= fill_lane(lanes[(first_lane_ + i) % lanes.size()], now);
@@ -40,27 +40,24 @@ void Dispatcher::dispatch(Time now) {
 }
 
 bool Dispatcher::fill_lane(Lane& lane, Time now) {
-  const std::size_t depth = !served_                                ? ipc::kQueueDepth
-                            : backlog_.ready().has_several_owners() ? kSharedDepth
-                                                                    : kServedDepth;
+  const std::size_t served_depth = backlog_.ready().owners() > 1 ? kSharedDepth : kServedDepth;
+  const std::size_t depth = layout_.served ? served_depth : ipc::kQueueDepth;
   if (lane.worker == nullptr || lane.watch.overdue || lane.tasks.size() >= depth) return false;
-  if (const Lane* exclusive_lane = pool_.device_of(lane).exclusive_lane;
-      exclusive_lane != nullptr && exclusive_lane != &lane)
-    return false;
+  if (const Lane* holder = pool_.device_of(lane).reserved_by; holder != nullptr && holder != &lane) return false;
   if (!lane.tasks.empty() && lane.tasks.back().alone && lane.tasks.size() >= kAloneDepth) return false;
   if (lane.staged == nullptr) {
-    const bool loaded = (served_ || pool_.lanes().size() > 1) && lane.load >= kQueuedWork;
+    const bool loaded = (layout_.served || pool_.lanes().size() > 1) && lane.load >= kQueuedWork;
     ActiveJob* job = backlog_.ready().take(lane.number, pool_.stranded_lanes(), loaded, now);
     if (job == nullptr) return false;
     if (!stage(lane, *job)) return true;
-    if (served_) backlog_.ready().charge(job->owner, estimate(*job));
+    if (layout_.served) backlog_.ready().charge(job->owner, estimate(*job));
   }
   return try_send(lane);
 }
 
 bool Dispatcher::stage(Lane& lane, ActiveJob& job) {
   if (job.withdrawn) {
-    backlog_.put_back(job);  // Which ends it.
+    backlog_.put_back(job);  // Skips a withdrawn job.
     return false;
   }
   for (std::size_t i = 0; i < job.modules.size(); ++i) {
@@ -87,8 +84,7 @@ ActiveJob& Dispatcher::unstage(Lane& lane) {
   }
   const auto runs_exclusive = [](const Task& task) { return task.job != nullptr && task.job->exclusive(); };
   Device& device = pool_.device_of(lane);
-  if (device.exclusive_lane == &lane && std::ranges::none_of(lane.tasks, runs_exclusive))
-    device.exclusive_lane = nullptr;
+  if (device.reserved_by == &lane && std::ranges::none_of(lane.tasks, runs_exclusive)) device.reserved_by = nullptr;
   return job;
 }
 
@@ -100,7 +96,7 @@ bool Dispatcher::try_send(Lane& lane) {
   }
   if (job.exclusive()) {
     Device& device = pool_.device_of(lane);
-    device.exclusive_lane = &lane;
+    device.reserved_by = &lane;
     if (!is_idle(device)) return false;
   }
   if (job.oom_retry == ActiveJob::OomRetry::wanted) {
@@ -166,7 +162,7 @@ void Dispatcher::fetch(Lane& lane, SharedBuffer& buffer) {
   actions_.build_buffer(lane.worker->id, buffer);
 }
 
-/// The budget is a target, not a wall: with nothing to evict and nothing to wait for, the job goes ahead.
+/// The budget is a soft limit: with nothing to evict and nothing to wait for, the job goes ahead.
 bool Dispatcher::make_room(Lane& lane, std::uint64_t bytes, std::size_t copies) {
   while (!buffers_.fits(lane.device, bytes, copies)) {
     SharedBuffer* buffer = buffers_.eviction_candidate(lane.device);
@@ -183,7 +179,7 @@ bool Dispatcher::evict_or_download(SharedBuffer& buffer, std::uint32_t device) {
   if (replaceable) {
     buffers_.evict(buffer, device);
   } else if (std::ranges::none_of(pool_.devices()[device].lanes, is_downloading)) {
-    // One at a time, or every turn of the loop would send another to the host before the first had made room.
+    // One download at a time, or every step of the loop would begin another before the first had made room.
     download(buffer, device);
   }
   return replaceable;
@@ -192,10 +188,10 @@ bool Dispatcher::evict_or_download(SharedBuffer& buffer, std::uint32_t device) {
 void Dispatcher::download(SharedBuffer& buffer, std::uint32_t device) {
   if (buffer.downloading) return;
   const Device& holder = pool_.devices()[device];
-  // Another lane would disturb a benchmark. Its own lane only gets to the download afterwards.
-  Lane* best = holder.exclusive_lane;
+  // A download on another lane would disturb a benchmark. On the benchmark's own lane, it runs afterwards.
+  Lane* best = holder.reserved_by;
   for (Lane* lane : holder.lanes) {
-    if (holder.exclusive_lane != nullptr || lane->worker == nullptr) continue;
+    if (holder.reserved_by != nullptr || lane->worker == nullptr) continue;
     if (best == nullptr || lane->tasks.size() < best->tasks.size()) best = lane;
   }
   if (best == nullptr || best->tasks.size() >= ipc::kQueueDepth) return;
@@ -222,7 +218,7 @@ void Dispatcher::send(Lane& lane) {
   ActiveJob& job = *std::exchange(lane.staged, nullptr);
   const std::vector<ipc::Slot>& slots = job.work->recipe.slots;
   hash_ = job.consumed;
-  for (std::uint32_t slot = 0; hash_outputs_ && slot < slots.size(); ++slot) {
+  for (std::uint32_t slot = 0; layout_.hash_outputs && slot < slots.size(); ++slot) {
     const bool output = slots[slot].role == ipc::Role::out || slots[slot].role == ipc::Role::inout;
     if (output && std::ranges::count(hash_, slot) == 0) hash_.push_back(slot);
   }
@@ -239,9 +235,9 @@ void Dispatcher::send(Lane& lane) {
   lane.load += task.estimate;
   lane.tasks.push_back(std::move(task));
   actions_.run_job(lane.worker->id, order);
-  // A spare that maps and loads would disturb a benchmark, this one or one that is ahead in the queue.
+  // Warming a spare would disturb a benchmark, whether that is this job or one ahead of it in the queue.
   const Device& device = pool_.device_of(lane);
-  if (device.exclusive_lane != nullptr) return;
+  if (device.reserved_by != nullptr) return;
   for (const Worker* spare : device.spares) actions_.warm(spare->id, order);
 }
 
@@ -279,7 +275,7 @@ Task Dispatcher::pop_task(Lane& lane, std::span<os::Descriptor> handles) {
     backlog_.release(*task.kept[i]);
   }
   if (task.job->exclusive()) {
-    pool_.device_of(lane).exclusive_lane = nullptr;
+    pool_.device_of(lane).reserved_by = nullptr;
     first_lane_ = lane.number + 1;
   }
   return task;

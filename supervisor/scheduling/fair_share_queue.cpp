@@ -38,9 +38,7 @@ bool FairShareQueue::compiling() const {
 
 std::optional<Time> FairShareQueue::deadline(Time now) const {
   std::optional<Time> first;
-  for (const Share& share : shares_) {
-    if (const auto time = share.queue.deadline(now)) first = std::min(first.value_or(*time), *time);
-  }
+  for (const Share& share : shares_) first = earliest(first, share.queue.deadline(now));
   return first;
 }
 

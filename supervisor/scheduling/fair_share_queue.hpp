@@ -1,5 +1,5 @@
-// Whose job a lane takes next. Each owner has a queue of its own, and the one that has had the least of the devices'
-// time goes first. A batch has one owner.
+// Chooses whose job a lane takes next. Each owner has its own queue, and the owner that has used the least device time
+// goes first. A batch has one owner.
 #pragma once
 
 #include <list>
@@ -13,13 +13,13 @@ class FairShareQueue {
   explicit FairShareQueue(std::size_t lanes) : lanes_(lanes) {}
 
   ReadyQueue& of(const ActiveJob& job) { return share_of(job.owner).queue; }
-  /// As ReadyQueue's.
+  /// Calls ReadyQueue::take for each owner, until one has a job.
   ActiveJob* take(std::uint32_t lane, std::span<const std::uint32_t> stranded_lanes, bool pinned_only, Time now);
   void charge(Owner owner, Duration time);
-  /// Unless it has jobs in its queue.
+  /// Drops the owner's queue and usage, unless it still has jobs queued.
   void forget(Owner owner);
 
-  [[nodiscard]] bool has_several_owners() const { return shares_.size() > 1; }
+  [[nodiscard]] std::size_t owners() const { return shares_.size(); }
   [[nodiscard]] bool compiling() const;
   [[nodiscard]] std::optional<Time> deadline(Time now) const;
 
@@ -34,7 +34,8 @@ class FairShareQueue {
 
   std::size_t lanes_;
   std::list<Share> shares_;  ///< The least used first.
-  Duration usage_floor_{};  ///< What the last owner to be served had used. One that was idle saves up nothing below it.
+  /// The usage of the last owner served. Others are raised to it, so that an idle owner cannot save up time.
+  Duration usage_floor_{};
 };
 
 }  // namespace bulkhead::scheduling

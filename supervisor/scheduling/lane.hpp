@@ -21,7 +21,7 @@ struct Worker {
   Time since;
   int pid = 0;
   Lane* lane = nullptr;
-  std::optional<Time> kill_at;  ///< While it is leaving and has not been killed.
+  std::optional<Time> kill_at;  ///< Set while the worker is leaving and has not yet been killed.
 };
 
 struct Task {
@@ -30,7 +30,7 @@ struct Task {
   Kind kind = Kind::job;
   ActiveJob* job = nullptr;         ///< For a job.
   SharedBuffer* buffer = nullptr;   ///< For a build or a download.
-  std::vector<SharedBuffer*> kept;  ///< The outputs that a job is to hand over.
+  std::vector<SharedBuffer*> kept;  ///< The outputs that a job is to hand to the supervisor.
   Duration estimate{};
   bool alone = false;
   bool hashed = false;
@@ -40,11 +40,11 @@ struct Task {
 struct TaskWatch {
   Progress progress;
   std::optional<Time> stalled_since;
-  std::optional<JobError> overdue;  ///< Why it is a timeout, recorded before anything is killed.
+  std::optional<JobError> overdue;  ///< Why the job has timed out, recorded before its worker is killed.
   Time kill_at;
 };
 
-/// A handover whose end has not been seen.
+/// A lane's change of worker, from the old worker's death until the new worker's first launch.
 struct Restart {
   int old_pid = 0;
   Time since;
@@ -58,7 +58,7 @@ struct Lane {
   Worker* worker = nullptr;
   std::deque<Task> tasks;       ///< Sent to the worker, oldest first.
   ActiveJob* staged = nullptr;  ///< Next to be sent, once its inputs are on the device.
-  Duration load{};              ///< The estimates of the flight.
+  Duration load{};              ///< The sum of the tasks' estimated times.
   TaskWatch watch;
   std::optional<Restart> restart;
 };
@@ -73,8 +73,8 @@ struct Device {
   std::string last_failure;
   Time next_start;
   bool suspended = false;
-  bool probing = false;            ///< A fresh worker is to show that it still works.
-  Lane* exclusive_lane = nullptr;  ///< The lane whose job has the device to itself, or waits to.
+  bool probing = false;         ///< A new worker must start, to show that the device still works.
+  Lane* reserved_by = nullptr;  ///< The lane whose job has the device to itself, or is waiting to.
 };
 
 }  // namespace bulkhead::scheduling

@@ -14,7 +14,7 @@ struct ActiveJob;
 
 class ModuleTable {
  public:
-  /// The time limit is part of it, or one job's short limit would fail another.
+  /// The key includes the compile's time limit, or one job's short limit would fail another job.
   using Key = std::pair<support::Digest, Duration>;
 
   struct Record {
@@ -22,27 +22,27 @@ class ModuleTable {
     std::vector<Compiled> by_target;
     std::size_t compiling = 0;
     std::vector<ActiveJob*> waiters;
-    std::size_t users = 0;  ///< Admitted jobs.
+    std::size_t users = 0;  ///< Active jobs that use the module.
   };
 
-  /// Each time that so many have been added, those with no user are forgotten. The cache on disk still has them.
+  /// After this many new modules, those with no user are forgotten. The cache on disk still has them.
   static constexpr std::size_t kForgetEvery = 4096;
 
   ModuleTable(const Layout& layout, Actions& actions);
 
-  /// Adds a user, and starts compiling it if it is new.
+  /// Adds a user to the module, and starts compiling the module if it is new.
   Record& request(const std::shared_ptr<const Module>& module, Owner owner);
-  /// In a server, a compile that has no user left is given up.
+  /// Removes a user. In a server, a compile that has no user left is cancelled.
   void release(Record& record);
-  /// Returns the withdrawn jobs that were waiting for a compile, and no longer do.
+  /// Removes the withdrawn jobs from those waiting for a compile, and returns them.
   std::vector<ActiveJob*> take_withdrawn();
-  /// Returns the jobs that no longer wait for it.
+  /// Stores a compile's outcome, and returns the jobs that were waiting for the module if it was the last target.
   std::vector<ActiveJob*> answer(ipc::ModuleId id, std::variant<ipc::ModuleImage, ipc::CompileFailure> outcome);
 
   Compiled& for_device(Record& record, std::uint32_t device) const { return record.by_target[target_of_[device]]; }
 
  private:
-  /// False if it is still needed.
+  /// Tells the workers to unload the module. False if it still has a user or is compiling.
   bool forget(const Record& record);
 
   Actions& actions_;

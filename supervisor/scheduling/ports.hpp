@@ -1,31 +1,33 @@
-// All that the scheduler knows of the world: where jobs come from, what it is told, and what it can ask for.
-// It reads no clock and makes no system call, so a simulator can stand in for all of this.
+// The scheduler's interfaces to the outside: where jobs come from, what it is told, and what it can ask for. The
+// scheduler reads no clock and makes no system call, so a simulator can stand in for all of these.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "ipc/messages.hpp"
-#include "supervisor/model/event.hpp"
-#include "supervisor/model/job.hpp"
 #include "supervisor/model/result.hpp"
 #include "supervisor/scheduling/buffer_store.hpp"
+#include "support/os/clock.hpp"
 
 namespace bulkhead::scheduling {
 
 using Time = os::Clock::time_point;
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+/// The earlier of two deadlines, either of which may be absent.
+inline std::optional<Time> earliest(std::optional<Time> a, std::optional<Time> b) { return a && (!b || a < b) ? a : b; }
 
 enum class WorkerId : std::uint32_t {};
 
 struct DeviceSpec {
   std::string name;
   ipc::DeviceInfo info;
-  std::uint64_t budget_bytes = 0;  ///< For shared buffers.
-  /// How long a fault may take to surface. A job that is overdue by less may yet turn out to have faulted.
+  std::uint64_t budget_bytes = 0;  ///< Device memory for shared buffers.
+  /// How long the driver may take to report a fault. A job that is overdue by less may still turn out to have faulted.
   Duration fault_delay{};
 };
 
@@ -33,7 +35,7 @@ struct Layout {
   std::vector<DeviceSpec> devices;
   std::uint32_t lanes = 1;  ///< Per device, as `spares` is.
   std::uint32_t spares = 2;
-  bool hash_outputs = false;  ///< Of every job, not only of those that others read.
+  bool hash_outputs = false;  ///< Hash the outputs of every job, not only those that other jobs read.
   /// Jobs come from clients, at any time. Queues stay short, and the source itself limits how many it gives.
   bool served = false;
 };
@@ -41,7 +43,7 @@ struct Layout {
 struct Admission {
   Job job;
   bool report = true;                   ///< False for a job that runs only because another needs it.
-  std::vector<std::uint32_t> consumed;  ///< Its slots that other jobs read.
+  std::vector<std::uint32_t> consumed;  ///< The job's slots that other jobs read.
 };
 
 /// How a job ended, for the jobs that need it.
@@ -53,18 +55,18 @@ class JobSource {
   virtual ~JobSource() = default;
 
   virtual std::optional<Admission> next() = 0;
-  /// A job from further on that reads an output which exists already, if there is one.
+  /// A job from later in the stream that reads an output which already exists, if there is such a job.
   virtual std::optional<Admission> next_consumer() = 0;
-  /// A job that has finished, to make its outputs again.
+  /// Gives a finished job once more, so that its outputs can be made again.
   virtual Admission again(JobIndex index) = 0;
   [[nodiscard]] virtual bool exhausted() const = 0;
 
-  /// The source only stores outcomes for the scheduler, since it knows how long a job can still be needed.
+  /// The source stores outcomes for the scheduler, since only the source knows how long a job can still be needed.
   virtual void set_outcome(JobIndex index, JobOutcome outcome, std::optional<std::uint64_t> hash) = 0;
   [[nodiscard]] virtual JobOutcome outcome(JobIndex index) const = 0;
-  /// Of the outputs that a job made the first time.
+  /// The hash of the outputs that the job made the first time.
   [[nodiscard]] virtual std::optional<std::uint64_t> hash(JobIndex index) const = 0;
-  /// Whether a job that the stream has yet to give reads this output.
+  /// Whether a job that is still in the stream reads this output.
   [[nodiscard]] virtual bool awaited(JobOutput output) const = 0;
   virtual std::string id(JobIndex index) = 0;
 };
@@ -90,20 +92,20 @@ class Actions : public BufferStore::Listener {
  public:
   virtual void start_worker(WorkerId worker, std::uint32_t device) = 0;
   virtual void kill_worker(WorkerId worker) = 0;
-  /// It was killed long ago and is still there.
+  /// Stops waiting for a worker that was killed long ago and has not exited.
   virtual void abandon_worker(WorkerId worker) = 0;
   virtual void compile(ipc::ModuleId id, const std::shared_ptr<const Module>& module, std::uint32_t compute_capability,
                        Owner owner) = 0;
-  /// No job uses it, and none will. If it is still compiling, no answer is wanted.
+  /// No job will use this id again. If the module is still compiling, no answer is wanted.
   virtual void forget_module(ipc::ModuleId id) = 0;
 
   virtual void run_job(WorkerId worker, const Order& order) = 0;
   virtual void build_buffer(WorkerId worker, const SharedBuffer& buffer) = 0;
   virtual void download_buffer(WorkerId worker, const SharedBuffer& buffer) = 0;
   virtual void trim(WorkerId worker) = 0;
-  /// Has a spare map the order's inputs and load its trusted modules. No task.
+  /// Has a spare map the order's inputs and load its trusted modules. This is not a task, so it has no Completion.
   virtual void warm(WorkerId worker, const Order& order) = 0;
-  /// Writes the running job's `stop`, if it has one, and lets it begin no further run.
+  /// Writes the running job's `stop` value, if it has one, and keeps the job from beginning another run.
   virtual void ask_to_stop(WorkerId worker) = 0;
   /// What the running job has printed so far.
   virtual std::string take_output(WorkerId worker) = 0;
@@ -118,20 +120,20 @@ struct Completion {
   ipc::TaskReport report;
   std::vector<os::Descriptor> descriptors;  ///< As many as the report says.
   double ms = 0;
-  std::optional<Time> first_launch;  ///< Of the worker's life.
+  std::optional<Time> first_launch;  ///< When the worker launched its first job.
 };
 
-/// How a worker's oldest task stands.
+/// The state of a worker's oldest task.
 struct Progress {
-  bool started = false;               ///< It is a job, and has been on the device.
-  std::optional<Time> running_since;  ///< Of the present run.
+  bool started = false;               ///< The task is a job, and has been launched on the device.
+  std::optional<Time> running_since;  ///< When the job's current run began.
   bool heartbeat_lost = false;
-  std::uint32_t run = 0;  ///< Changes while a task that is not running still gets on.
+  std::uint32_t run = 0;  ///< Which run the job is on. A change shows that the worker is not stalled.
   std::uint32_t step = 0;
-  std::optional<Time> first_launch;  ///< Of the worker's life.
+  std::optional<Time> first_launch;  ///< When the worker launched its first job.
 };
 
-/// A worker can do no more. Every task that it finished has been reported first.
+/// A worker has died or cannot go on. Every task that it finished has been reported first.
 struct Death {
   DeathCause cause = DeathCause::killed;
   JobError error;
@@ -139,7 +141,7 @@ struct Death {
   Time when;
   int pid = 0;
   std::string output;
-  std::optional<Progress> progress;  ///< The last.
+  std::optional<Progress> progress;  ///< The last that was seen.
 };
 
 }  // namespace bulkhead::scheduling

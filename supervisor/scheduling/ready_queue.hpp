@@ -15,19 +15,19 @@ class ReadyQueue {
  public:
   explicit ReadyQueue(std::size_t lanes) : pinned_(lanes) {}
 
-  /// A pinned job keeps its place in its lane's line while it waits for other things.
+  /// A job that is pinned to a lane keeps its place in that lane's order while it waits for its inputs or modules.
   void reserve_place(ActiveJob& job);
   void release_place(const ActiveJob& job);
   void set_compiling(const ActiveJob& job, bool compiling);
   void push(ActiveJob& job);
 
-  /// With `orphans`, lanes that have no worker to hope for, whose pinned jobs any lane may take. With `pinned_only`,
-  /// the lane has enough of the jobs that another could run.
+  /// Removes and returns the lane's next job, or null. Any lane may take the jobs that are pinned to `stranded_lanes`.
+  /// With `pinned_only`, jobs that another lane could run are left for it.
   ActiveJob* take(std::uint32_t lane, std::span<const std::uint32_t> stranded_lanes, bool pinned_only, Time now);
 
   [[nodiscard]] bool empty() const;
   [[nodiscard]] bool compiling() const { return !compiling_.empty(); }
-  /// When jobs that are being held for an earlier one's compile go ahead.
+  /// When the jobs that are waiting for an earlier job's compile stop waiting.
   [[nodiscard]] std::optional<Time> deadline(Time now) const;
 
  private:

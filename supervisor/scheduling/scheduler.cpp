@@ -12,19 +12,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// How often a busy worker's board is read, which is how finely timeouts and signals are kept.
+/// How often a busy worker's board is read, and so the precision of timeouts and signals.
 constexpr auto kTick = 2ms;
-/// How long a worker may get nowhere outside a job's own running time.
+/// How long a worker may make no progress, not counting the time that a job runs.
 constexpr Duration kLongestStall = 120s;
-/// A job whose client has left may run this long, since ending it costs a worker.
+/// A job whose client has left may run this long, since stopping the job means killing its worker.
 constexpr auto kWithdrawnTimeout = 250ms;
-
-std::vector<Budget> budgets_of(const Layout& layout) {
-  std::vector<Budget> budgets;
-  budgets.reserve(layout.devices.size());
-  for (const DeviceSpec& device : layout.devices) budgets.push_back({device.budget_bytes, device.info.granule});
-  return budgets;
-}
 
 /// The driver compiles PTX as it loads it, so that counts against `compile_timeout`.
 Duration stall_limit(const Task& task, const Progress& progress) {
@@ -39,10 +32,12 @@ Duration stall_limit(const Task& task, const Progress& progress) {
 
 Scheduler::Scheduler(const Layout& layout, JobSource& source, Actions& actions)
     : actions_(actions),
-      buffers_(budgets_of(layout), actions),
+      buffers_(actions),
       backlog_(layout, source, buffers_, actions),
       pool_(layout, actions),
-      dispatcher_(layout, pool_, backlog_, buffers_, actions) {}
+      dispatcher_(layout, pool_, backlog_, buffers_, actions) {
+  for (const DeviceSpec& device : layout.devices) buffers_.add_device(device.budget_bytes, device.info.granule);
+}
 
 Lane* Scheduler::lane_of(WorkerId id) {
   const Worker* worker = pool_.find(id);
@@ -73,7 +68,7 @@ void Scheduler::task_done(WorkerId id, Completion completion, Time now) {
     return;
   }
   if (task.buffer != nullptr && completion.report.refusal) {
-    // The task's own use keeps the item alive until it lands.
+    // The task holds a reference to the buffer until `pop_task`.
     input_refused(*lane, *task.buffer, *completion.report.refusal);
   }
   dispatcher_.pop_task(*lane, completion.descriptors);
@@ -118,15 +113,14 @@ void Scheduler::job_done(Lane& lane, Completion completion, Time now) {
     return;
   }
   if (!report.refusal) {
-    dispatcher_.update_estimate(
-        job, std::chrono::duration_cast<Duration>(std::chrono::duration<double, std::milli>(completion.ms)));
+    dispatcher_.update_estimate(job, std::chrono::duration_cast<Duration>(Milliseconds(completion.ms)));
     for (std::size_t i = 0; i < job.modules.size(); ++i) backlog_.module(job, i, lane.device).trusted = true;
   }
   finish_or_retry(job, std::move(result), std::move(saved));
 }
 
-/// A buffer could not be built or downloaded. That is the error of a job that waits for it, or, where it was only
-/// being moved out of the way, of the job that wanted the room.
+/// A buffer could not be built or downloaded. The error goes to a job that is waiting for the buffer or, if the
+/// download was only to free memory, to the job that needed the memory.
 void Scheduler::input_refused(Lane& lane, const SharedBuffer& buffer, const ipc::Refusal& refusal) {
   const bool download = lane.tasks.front().kind == Task::Kind::download;
   const auto needs_it = [&](const Lane& other) {
@@ -140,7 +134,8 @@ void Scheduler::input_refused(Lane& lane, const SharedBuffer& buffer, const ipc:
   if (waiting == lanes.end()) return;
 
   ActiveJob& job = dispatcher_.unstage(*waiting);
-  // A download may be part of clearing the device. A build that ends before the clearing has not had its benefit.
+  // A download may be part of clearing the device for a retry. A build that failed before the clearing gets another
+  // try.
   const bool last_try =
       download ? job.oom_retry != ActiveJob::OomRetry::no : job.oom_retry == ActiveJob::OomRetry::done;
   if (refusal.kind == ipc::Refusal::Kind::out_of_memory && !last_try) {
@@ -206,7 +201,7 @@ void Scheduler::declare_overdue(Lane& lane, JobError error, Time now) {
 
 void Scheduler::end_restart(Lane& lane, Time when) {
   const Restart restart = *std::exchange(lane.restart, std::nullopt);
-  const std::chrono::duration<double, std::milli> took = std::max(when - restart.since, Duration{});
+  const Milliseconds took = std::max(when - restart.since, Duration{});
   actions_.note(LaneRestarted{lane.number, restart.old_pid, lane.worker->pid, took.count(), restart.on_spare,
                               restart.moved_jobs});
 }
@@ -252,11 +247,8 @@ std::optional<Time> Scheduler::advance(Time now, bool paused) {
   }
 
   if (admitted) return now;
-  std::optional<Time> next = pool_.deadline(now);
-  const auto consider = [&](Time time) { next = std::min(next.value_or(time), time); };
-  if (const auto held = backlog_.ready().deadline(now)) consider(*held);
-  if (std::ranges::any_of(lanes, is_busy)) consider(now + kTick);
-  return next;
+  const std::optional<Time> next = earliest(pool_.deadline(now), backlog_.ready().deadline(now));
+  return std::ranges::any_of(lanes, is_busy) ? earliest(next, now + kTick) : next;
 }
 
 bool Scheduler::done() const {

@@ -1,4 +1,5 @@
-// Decides everything in a run, and does none of it. Events come in through these calls; `advance` then acts on them.
+// Makes every decision in a run, and has Actions carry them out. The caller reports events through these methods, and
+// then calls `advance` to act on them.
 #pragma once
 
 #include <optional>
@@ -12,7 +13,7 @@ namespace bulkhead::scheduling {
 
 class Scheduler {
  public:
-  /// Attempts lost through no fault of the job that are repeated free.
+  /// How many times a job whose worker was lost through no fault of the job is retried without using its `retries`.
   static constexpr std::uint32_t kFreeRetries = 3;
 
   Scheduler(const Layout& layout, JobSource& source, Actions& actions);
@@ -21,35 +22,37 @@ class Scheduler {
     if (!interrupted_) backlog_.compiled(id, std::move(outcome));
   }
 
-  // Word of a worker that has been retired is ignored.
+  // Events about a worker that has been retired are ignored.
   void worker_ready(WorkerId id, int pid, Time now);
   void task_done(WorkerId id, Completion completion, Time now);
   /// `now` is from before the board was read, so a job is overdue only if it was seen running past its limit.
   void task_progress(WorkerId id, const Progress& progress, Time now);
-  /// The same, but it draws no conclusion: the task may have ended since its worker's mark was read.
+  /// Records progress without checking for a timeout: the task may have ended since the worker's mark was read.
   void note_progress(WorkerId id, const Progress& progress) {
     if (Lane* lane = lane_of(id)) lane->watch.progress = progress;
   }
   void worker_died(WorkerId id, Death death, Time now);
-  /// After its death, unless the scheduler itself ended it.
+  /// Follows `worker_died`, unless the scheduler itself killed the worker.
   void worker_exited(WorkerId id);
 
-  /// The hardware is in doubt: its workers go, its buffers are made again elsewhere, and it is probed.
+  /// Suspends a device after a hardware error: kills its workers, drops its buffers, and probes it until a worker
+  /// starts.
   void device_failed(std::uint32_t device, const std::string& reason, Time now);
-  /// The same, if a fresh worker cannot start on it.
+  /// Starts a new worker on the device, and calls `device_failed` if that worker cannot start.
   void probe(std::uint32_t device) { pool_.devices()[device].probing = true; }
   void inject(Admission admission) { backlog_.inject(std::move(admission)); }
-  /// Keeps a buffer, once it has been made, until `release`.
+  /// Keeps a buffer from being freed until `release`. It is still built only when a job needs it.
   SharedBuffer& hold(const BufferSource& source, const ipc::Slot& slot) { return buffers_.acquire(source, slot); }
   void release(SharedBuffer& buffer) { backlog_.release(buffer); }
-  /// The source has no more jobs of this owner's. Those that wait are skipped, and a long one is cut short.
+  /// Call it once the source has no more jobs of this owner. The owner's waiting jobs are skipped, and a running job is
+  /// given a short timeout.
   void withdraw(Owner owner) { backlog_.withdraw(owner); }
-  /// Once all of them have ended.
+  /// Drops the owner's fair-share state. Call it once all the owner's jobs have ended.
   void forget(Owner owner) { backlog_.ready().forget(owner); }
-  /// No job gets a result from now on. Those with a `stop` are given their grace.
+  /// No job gets a result from now on. Running jobs that have a `stop` are given their grace period.
   void interrupt(Time now);
 
-  /// With `paused`, no job is started. Returns when to call it again if nothing happens before.
+  /// Starts workers and, unless `paused`, jobs. Returns when to call it again if no event comes first.
   std::optional<Time> advance(Time now, bool paused);
 
   [[nodiscard]] bool done() const;
@@ -57,6 +60,7 @@ class Scheduler {
   [[nodiscard]] std::optional<std::string> all_devices_failed() const { return pool_.all_devices_failed(); }
   [[nodiscard]] const WorkerPool& pool() const { return pool_; }
   [[nodiscard]] const BufferStore& buffers() const { return buffers_; }
+  [[nodiscard]] const FairShareQueue& queue() const { return backlog_.ready(); }
 
  private:
   Lane* lane_of(WorkerId id);

@@ -1,4 +1,4 @@
-// From what a worker reported to what a user reads.
+// Turns a worker's report into a job's status and error message.
 #pragma once
 
 #include <optional>

@@ -10,7 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 using State = Worker::State;
 
-/// Failed starts in a row that suspend a device, and then the further ones after which a run stops hoping for it.
+/// This many failed starts in a row suspend a device. After this many failed probes more, the run gives up on it.
 constexpr std::uint32_t kMostFailedStarts = 4;
 constexpr std::uint32_t kMostFailedProbes = 3;
 constexpr auto kLongestStart = 120s;
@@ -43,7 +43,7 @@ std::vector<Worker*> WorkerPool::workers_of(std::uint32_t device) {
   for (auto& [id, worker] : workers_) {
     if (worker.device == device && worker.state != State::leaving) found.push_back(&worker);
   }
-  // Spares first, so that retiring them in this order seats none.
+  // Spares first, so that retiring the workers in this order moves no spare onto a lane.
   std::ranges::stable_sort(found, {}, &Worker::state);
   return found;
 }
@@ -84,7 +84,7 @@ void WorkerPool::ready(Worker& worker, int pid, Time now) {
     worker.state = State::spare;
     device.spares.push_back(&worker);
   }
-  const std::chrono::duration<double, std::milli> took = now - worker.since;
+  const Milliseconds took = now - worker.since;
   actions_.note(WorkerReady{pid, device.spec.name, number, took.count()});
   if (device.spares.size() > spares_) retire(worker, now, now);
   find_stranded_lanes();
@@ -92,7 +92,7 @@ void WorkerPool::ready(Worker& worker, int pid, Time now) {
 
 void WorkerPool::failed_to_start(Worker& worker, const std::string& reason, Time now) {
   Device& device = devices_[worker.device];
-  // The old worker may be what leaves no room for a new one.
+  // The old worker's memory may be the reason that the new worker could not start.
   kill_leaving_by(worker.device, now);
   device.last_failure = reason;
   device.next_start = now + backoff(++device.failed_starts);
@@ -160,7 +160,7 @@ void WorkerPool::start_if_lacking(std::uint32_t index, Time now) {
   Device& device = devices_[index];
   const auto awaits_restart = [](const Lane* lane) { return is_vacant(lane) && lane->restart; };
   const bool urgent = device.failed_starts == 0 && !device.probing && std::ranges::any_of(device.lanes, awaits_restart);
-  if (device.starting >= (urgent ? 2 : 1) || now < device.next_start || device.exclusive_lane != nullptr) return;
+  if (device.starting >= (urgent ? 2 : 1) || now < device.next_start || device.reserved_by != nullptr) return;
   const std::size_t wanted = spares_ + std::ranges::count_if(device.lanes, is_vacant);
   if (!device.probing && device.spares.size() + device.starting >= wanted) return;
   const WorkerId id{++last_id_};
@@ -171,13 +171,12 @@ void WorkerPool::start_if_lacking(std::uint32_t index, Time now) {
 
 std::optional<Time> WorkerPool::deadline(Time now) const {
   std::optional<Time> first;
-  const auto consider = [&](Time time) { first = std::min(first.value_or(time), time); };
   for (const auto& [id, worker] : workers_) {
-    if (worker.state == State::starting) consider(worker.since + kLongestStart);
-    if (worker.state == State::leaving) consider(worker.kill_at.value_or(worker.since + kLongestExit));
+    if (worker.state == State::starting) first = earliest(first, worker.since + kLongestStart);
+    if (worker.state == State::leaving) first = earliest(first, worker.kill_at.value_or(worker.since + kLongestExit));
   }
   for (const Device& device : devices_) {
-    if (device.next_start > now) consider(device.next_start);
+    if (device.next_start > now) first = earliest(first, device.next_start);
   }
   return first;
 }

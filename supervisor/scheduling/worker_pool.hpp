@@ -1,4 +1,5 @@
-// Keeps a worker on every lane and spares behind them. Failed starts are charged to the device.
+// Keeps a worker on every lane, and spares ready to replace them. A failed start counts against the device, never
+// against a job.
 #pragma once
 
 #include <map>
@@ -11,7 +12,8 @@ namespace bulkhead::scheduling {
 
 class WorkerPool {
  public:
-  /// A worker's exit and another's start both slow the driver, so they wait this long for the spare to get under way.
+  /// Killing the old worker and starting a new spare both slow the driver, so they wait this long after a spare takes
+  /// over a lane.
   static constexpr std::chrono::milliseconds kHandover{3};
 
   /// With no spare, a faulted worker stays until its successor is ready, or this long. The driver shuts a GPU down when
@@ -25,28 +27,28 @@ class WorkerPool {
   std::span<Device> devices() { return devices_; }
   [[nodiscard]] std::span<const Device> devices() const { return devices_; }
   Device& device_of(const Lane& lane) { return devices_[lane.device]; }
-  /// Null for one that has been forgotten, whose late messages mean nothing.
+  /// Null for a worker that has exited, whose late messages are to be ignored.
   Worker* find(WorkerId id);
   [[nodiscard]] std::vector<Worker*> workers_of(std::uint32_t device);
 
-  /// No other lane of its device has a worker, and there is no spare.
+  /// Whether the worker's device has no spare, and no worker on another lane.
   [[nodiscard]] bool is_last_ready(const Worker& worker) const;
 
   void ready(Worker& worker, int pid, Time now);
   void failed_to_start(Worker& worker, const std::string& reason, Time now);
-  /// Takes it off its lane, which gets a spare if there is one, and kills it at `kill_at`.
+  /// Takes the worker off its lane, which gets a spare if there is one, and kills the worker at `kill_at`.
   void retire(Worker& worker, Time now, Time kill_at);
   void exited(Worker& worker);
-  /// Its workers must be retired as well.
+  /// The caller must also retire the device's workers.
   void suspend(Device& device, const std::string& reason, Time now);
 
-  /// Kills what is due, and with `start`, starts what is lacking. Returns the workers that are too slow to start.
+  /// Kills the workers that are due and, with `start`, starts missing ones. Returns those that are too slow to start.
   std::vector<Worker*> maintain(Time now, bool start);
   [[nodiscard]] std::optional<Time> deadline(Time now) const;
 
-  /// Lanes that have no worker and little hope of one.
+  /// Lanes with no worker, on a device that is suspended or where four starts in a row have failed.
   [[nodiscard]] std::span<const std::uint32_t> stranded_lanes() const { return stranded_lanes_; }
-  /// Why no device can be used, once each has had its probes.
+  /// An error message, once every device is suspended and has failed three probes.
   [[nodiscard]] std::optional<std::string> all_devices_failed() const;
 
  private:

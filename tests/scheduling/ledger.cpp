@@ -128,7 +128,7 @@ void Ledger::require_right(const Entry& entry, const Result& result) const {
   }
   const std::string name = result.error ? result.error->name : "";
   if (name == "WORKER_LOST") {
-    require(often_lost(entry), "lost attempts are repeated free");
+    require(often_lost(entry), "a job whose worker was lost is retried without using its `retries`");
   } else if (name == "DEVICE_SUSPENDED") {
     require(entry.suspensions >= 2, "one suspension is nobody's fault");
   } else if (name == kHostFull) {

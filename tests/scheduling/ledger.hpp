@@ -23,7 +23,7 @@ class Ledger {
     engine::JobRole role = engine::JobRole::reported;
     std::uint32_t starts = 0;
     std::uint32_t lost_attempts = 0;  ///< Of workers whose oldest task it was.
-    std::uint32_t suspensions = 0;    ///< Likewise.
+    std::uint32_t suspensions = 0;    ///< Of devices on which it was running.
     bool was_ok = false;
     bool read_changed = false;  ///< The last time that it was sent to a worker.
     std::optional<Result> result;

@@ -47,7 +47,7 @@ class Rules : public testing::Test {
   std::optional<Simulation> run_;
 };
 
-TEST_F(Rules, ThreeLostAttemptsAreFree) {
+TEST_F(Rules, ThreeLostAttemptsUseNoRetries) {
   Simulation& run = start({kOneJob, {Behaviour::hang}});
   for (int i = 0; i < 3; ++i) await_start(0).die(DeathCause::killed, run.now);
   entry(0).behaviour = Behaviour::ok;

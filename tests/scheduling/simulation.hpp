@@ -16,11 +16,11 @@ class Simulation {
         scheduler(layout, source, world),
         random_(random) {}
 
-  /// Both wake the scheduler only for news and at its own deadlines, and require that it gets on with those.
+  /// Both wake the scheduler only for events and at its own deadlines, and require that it gets on with those.
   void run_until(const std::function<bool()>& reached);
   void run_to_end();
 
-  /// Runs for a while, if the run lasts so long, and then does one random harm.
+  /// Runs for a while, if the run lasts so long, and then injects one random failure.
   void run_and_inject_failure();
   void interrupt();
 

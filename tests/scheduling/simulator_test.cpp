@@ -13,7 +13,7 @@ std::uint64_t setting(const char* name, std::uint64_t otherwise) {
   return text != nullptr ? std::stoull(text) : otherwise;
 }
 
-/// Runs that are harmed and cut short, each resumed on another machine, until one is left in peace and must finish.
+/// Runs that get failures and interrupts, each resumed on another machine, until one is left in peace and must finish.
 void simulate(const Scenario& scenario, Random& random) {
   Ledger ledger(scenario);
   if (random.one_in(4)) {

@@ -94,7 +94,7 @@ class World : public Actions {
   std::map<ipc::ModuleId, std::uint32_t> targets_;
   std::vector<bool> begun_ = std::vector<bool>(ledger_.size());
   std::map<std::uint32_t, JobIndex> last_pinned_;
-  bool lanes_stranded_ = false;  ///< A lane may have been without hope of a worker, which frees its pinned jobs.
+  bool lanes_stranded_ = false;  ///< A lane may have been stranded, which frees its pinned jobs.
 };
 
 }  // namespace bulkhead::scheduling
