@@ -25,6 +25,7 @@ struct FakeTask {
   bool alone = false;
   bool has_room = false;
   std::vector<ipc::BufferId> uses;
+  std::optional<ipc::ModuleId> module;
   std::vector<Contents> makes;  ///< If it goes well.
   std::optional<ipc::Refusal> refusal;
 

@@ -66,6 +66,7 @@ Ledger::Ledger(const Scenario& scenario) : plan_(ConfigFile(config_of(scenario))
   for (JobIndex index = 0; index < plan_.size(); ++index) {
     entries_.push_back(
         {plan_.job(index), index < scenario.behaviours.size() ? scenario.behaviours[index] : Behaviour::ok});
+    if (!scenario.owners.empty()) entries_.back().job.owner = scenario.owners.at(index);
   }
 }
 
@@ -120,13 +121,18 @@ void Ledger::accept(Result result) {
 void Ledger::require_right(const Entry& entry, const Result& result) const {
   const Work& work = *entry.job.work;
   require(result.attempts <= entry.starts, "attempts are starts on a device");
+  const std::string name = result.error ? result.error->name : "";
+  if (name == "CLIENT_LEFT") {
+    require(entry.withdrawn_at.has_value(), "a client's leaving ends only its own jobs");
+    require(result.status == Status::skipped || result.status == Status::timeout, "a withdrawn job is not blamed");
+    return;
+  }
   if (result.status == Status::skipped) {
     require(!needs_are_ok(entry.job.index) ||
                 std::ranges::any_of(producers_of(work), [this](JobIndex other) { return may_fail_on_rerun(other); }),
             "only a job that needs a failed one is skipped");
     return;
   }
-  const std::string name = result.error ? result.error->name : "";
   if (name == "WORKER_LOST") {
     require(often_lost(entry), "a job whose worker was lost is retried without using its `retries`");
   } else if (name == "DEVICE_SUSPENDED") {

@@ -27,12 +27,15 @@ class Ledger {
     bool was_ok = false;
     bool read_changed = false;  ///< The last time that it was sent to a worker.
     std::optional<Result> result;
+    std::optional<Time> withdrawn_at;
+    bool staged_when_withdrawn = false;  ///< Such a job may still be sent to a worker, once.
   };
 
   explicit Ledger(const Scenario& scenario);
 
   Entry& operator[](JobIndex index) { return entries_.at(index); }
   [[nodiscard]] JobIndex size() const { return entries_.size(); }
+  [[nodiscard]] bool has_clients() const { return entries_.front().job.owner != 0; }
 
   /// The stream of a new run, or of a resumed one if there are results.
   engine::PlanJobSource& open_source();

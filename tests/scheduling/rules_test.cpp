@@ -19,6 +19,11 @@ class Rules : public testing::Test {
   Simulation& start(const Scenario& scenario, const Layout& layout = layout_of(1, 1, 1)) {
     return run_.emplace(layout, ledger_.emplace(scenario), random_);
   }
+  Simulation& serve(const Scenario& scenario) {
+    Layout layout = layout_of(1, 1, 1);
+    layout.served = true;
+    return start(scenario, layout);
+  }
   Simulation& resume() { return run_.emplace(layout_of(1, 1, 1), *ledger_, random_); }
 
   FakeWorker& await_start(JobIndex index) {
@@ -218,6 +223,51 @@ TEST_F(Rules, ASweepIsNotAdmittedWhole) {
   Simulation& run = start({"- {name: a, sweep: {I: {range: 10000}}, args: [u32: I]}\n"});
   await_result(1000);
   EXPECT_GT(run.source.remaining(), 7000);
+}
+
+TEST_F(Rules, ALongSweepForgetsTheModulesThatItHasFinishedWith) {
+  Simulation& run = start({"- {name: a, sweep: {I: {range: 4500}}, defines: [I], args: [u32: I]}\n"});
+  EXPECT_EQ(result(4499).status, Status::ok);
+  EXPECT_EQ(run.world.counts.compiles, 4500);
+  EXPECT_GT(run.world.counts.forgotten_modules, 0);
+}
+
+TEST_F(Rules, AHeldInputIsBuiltOnce) {
+  Simulation& run = serve({"- {name: a, sweep: {I: {range: 2}}, args: [u32: I, in: v0]}\n", {}, {1, 1}});
+  run.clients->hold(0, 0);
+  run.clients->send(1, 1);
+  await_result(0);
+  EXPECT_EQ(result(1).status, Status::ok);
+  EXPECT_EQ(run.world.counts.builds, 1);
+}
+
+TEST_F(Rules, AHeldOutputIsNotMadeAgainForALaterJob) {
+  Simulation& run = serve({kPair, {}, {1, 1}});
+  run.clients->hold(0, 0);
+  run.clients->send(1, 1);
+  await_result(0);
+  EXPECT_EQ(result(1).status, Status::ok);
+  EXPECT_EQ(entry(0).starts, 1);
+}
+
+TEST_F(Rules, ACompileIsCancelledWhenTheLastClientThatWaitsForItLeaves) {
+  Simulation& run = serve({"- {name: a, sweep: {I: {range: 2}}, args: [u32: I]}\n", {}, {1, 2}});
+  run.clients->send(1);
+  run.clients->send(2);
+  run.run_until([&] { return run.world.compiling() == 1; });
+  run.clients->leave(1);
+  EXPECT_EQ(entry(0).result.value().status, Status::skipped);
+  EXPECT_EQ(run.world.compiling(), 1);
+  run.clients->leave(2);
+  EXPECT_EQ(run.world.compiling(), 0);
+}
+
+TEST_F(Rules, AServerCompilesAFailedModuleAgainForTheNextJob) {
+  Simulation& run = serve({"- {name: a, code: bad, sweep: {I: {range: 2}}, args: [u32: I]}\n", {}, {1, 1}});
+  run.clients->send(1, 1);
+  await_result(0);
+  EXPECT_EQ(result(1).status, Status::compile_error);
+  EXPECT_EQ(run.world.counts.compiles, 2);
 }
 
 }  // namespace

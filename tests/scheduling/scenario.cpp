@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <set>
 
 namespace bulkhead::scheduling {
@@ -23,25 +24,31 @@ struct Odds {
   std::uint32_t broken = 0;
 };
 
-/// `swept` says which entries are sweeps, and ends with this one.
-std::string random_inputs(Random& random, const Odds& odds, const std::vector<bool>& swept) {
+struct Entry {
+  std::uint32_t number = 0;
+  bool swept = false;
+};
+
+/// `earlier` are the entries that this one may need.
+std::string random_inputs(Random& random, const Odds& odds, bool swept, const std::vector<Entry>& earlier) {
   std::set<std::string> names;
   for (std::uint32_t left = random.below(3); left > 0; --left) names.insert(fmt::format("v{}", random.below(6)));
   if (random.one_in(odds.broken * 3)) names.insert(random.one_in(3) ? "bad" : "bulky");
-  for (std::uint32_t left = random.below(3); left > 0 && swept.size() > 1; --left) {
-    const std::uint32_t producer = random.below(swept.size() - 1);
-    if (swept.back() || !swept[producer]) names.insert(fmt::format("j{}.{}", producer, random.one_in(3) ? "p" : "o"));
+  for (std::uint32_t left = random.below(3); left > 0 && !earlier.empty(); --left) {
+    const Entry producer = earlier[random.below(earlier.size())];
+    if (swept || !producer.swept) names.insert(fmt::format("j{}.{}", producer.number, random.one_in(3) ? "p" : "o"));
   }
   std::string text;
   for (const std::string& name : names) text += ", in: " + name;
   return text;
 }
 
-std::string random_keys(Random& random, const Odds& odds, std::uint32_t entry) {
+std::string random_keys(Random& random, const Odds& odds, const std::vector<Entry>& earlier) {
   std::string text = fmt::format(", code: m{}", random.below(3));
   if (random.one_in(odds.broken * 4)) text = fmt::format(", code: {}", random.one_in(2) ? kBadCode : kModernCode);
   if (random.one_in(odds.pinned)) text += fmt::format(", lane: {}", random.below(4));
-  if (entry > 0 && random.one_in(odds.ordered)) text += fmt::format(", after: [j{}]", random.below(entry));
+  if (!earlier.empty() && random.one_in(odds.ordered))
+    text += fmt::format(", after: [j{}]", earlier[random.below(earlier.size())].number);
   if (random.one_in(odds.benchmark)) text += ", benchmark: true";
   if (random.one_in(4)) text += fmt::format(", retries: {}", 1 + random.below(2));
   return text;
@@ -73,25 +80,29 @@ Layout layout_of(std::uint32_t devices, std::uint32_t lanes, std::uint32_t spare
   return layout;
 }
 
-Scenario random_scenario(Random& random) {
+Scenario random_scenario(Random& random, std::uint32_t clients) {
   const Odds odds(random);
   // Wide enough to fill a worker's queue, and often the window of admitted jobs too.
-  const bool wide = random.one_in(60);
+  const bool wide = clients == 0 && random.one_in(60);
   const std::uint32_t width = wide ? 300 + random.below(1700) : 2 + random.below(12);
   const std::uint32_t entries = wide ? 2 + random.below(2) : 1 + random.below(16);
   Scenario scenario;
-  std::vector<bool> swept;
+  std::map<Owner, std::vector<Entry>> earlier;
   for (std::uint32_t entry = 0; entry < entries; ++entry) {
-    swept.push_back(wide || random.one_in(odds.swept));
+    const Owner owner = clients > 0 ? 1 + random.below(clients) : 0;
+    const bool swept = wide || random.one_in(odds.swept);
     const bool stops = random.one_in(8);
-    const std::string inputs = random_inputs(random, odds, swept);
-    scenario.jobs +=
-        fmt::format("- {{name: j{}, args: [u32: {}{}{}, out: o, out: p{}]{}", entry, scenario.behaviours.size(),
-                    swept.back() ? " + I" : "", inputs, stops ? ", inout: flag" : "", random_keys(random, odds, entry));
+    const std::string inputs = random_inputs(random, odds, swept, earlier[owner]);
+    scenario.jobs += fmt::format("- {{name: j{}, args: [u32: {}{}{}, out: o, out: p{}]{}", entry,
+                                 scenario.behaviours.size(), swept ? " + I" : "", inputs, stops ? ", inout: flag" : "",
+                                 random_keys(random, odds, earlier[owner]));
+    earlier[owner].push_back({entry, swept});
+    if (clients > 0 && random.one_in(3)) scenario.jobs += ", timeout: 3s";
     if (stops) scenario.jobs += ", stop: {buffer: flag, grace: 80ms}";
-    if (swept.back()) scenario.jobs += fmt::format(", sweep: {{I: {{range: {}}}}}", width);
+    if (swept) scenario.jobs += fmt::format(", sweep: {{I: {{range: {}}}}}", width);
     scenario.jobs += "}\n";
-    for (std::uint32_t i = 0; i < (swept.back() ? width : 1); ++i) {
+    for (std::uint32_t i = 0; i < (swept ? width : 1); ++i) {
+      if (clients > 0) scenario.owners.push_back(owner);
       const bool unusual = random.one_in(odds.unusual * (wide ? 20 : 1));
       scenario.behaviours.push_back(
           unusual ? Behaviour(1 + random.below(static_cast<std::size_t>(Behaviour::fails_again))) : Behaviour::ok);

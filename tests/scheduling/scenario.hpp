@@ -55,13 +55,15 @@ inline constexpr std::uint64_t kGranule = 1 << 20;
 struct Scenario {
   std::string jobs;                   ///< The items of the config's `jobs`. Each job's first argument is its index.
   std::vector<Behaviour> behaviours;  ///< By job; `ok` for those past the end.
+  std::vector<Owner> owners;          ///< By job, if the jobs come from the clients of a server.
 };
 
 /// The whole config. It declares the inputs `v0` to `v5`, `bad` and `bulky`, the outputs `o` and `p`, and `flag`.
 std::string config_of(const Scenario& scenario);
 Layout layout_of(std::uint32_t devices, std::uint32_t lanes, std::uint32_t spares, std::uint64_t buffers = 1000);
 
-Scenario random_scenario(Random& random);
+/// With `clients`, the jobs are divided among that many, and no job needs another client's.
+Scenario random_scenario(Random& random, std::uint32_t clients = 0);
 Layout random_layout(Random& random);
 
 }  // namespace bulkhead::scheduling

@@ -4,9 +4,20 @@
 
 namespace bulkhead::scheduling {
 
+Simulation::Simulation(const Layout& layout, Ledger& ledger, Random& random)
+    : world(layout, ledger, random),
+      source(ledger.open_source()),
+      scheduler(layout,
+                ledger.has_clients()
+                    ? clients.emplace(source, ledger, world, scheduler, random.one_in(2) ? 256 : 2 + random.below(8))
+                    : static_cast<JobSource&>(source),
+                world),
+      random_(random) {}
+
 void Simulation::step() {
   world.report_to(scheduler, now);
   due_ = scheduler.advance(now, world.paused);
+  if (clients) clients->after_step();
 }
 
 bool Simulation::sleep(std::optional<Time> alarm) {
@@ -31,6 +42,7 @@ void Simulation::run_until(const std::function<bool()>& reached) {
 
 void Simulation::run_to_end() {
   world.paused = false;
+  for (const Owner owner : clients ? clients->connected() : std::vector<Owner>{}) clients->send(owner);
   run_until([this] { return over(); });
   if (!scheduler.done()) {
     require(std::ranges::all_of(world.gpus, [](const World::Gpu& gpu) { return gpu.failed_starts >= 3; }),
@@ -40,7 +52,13 @@ void Simulation::run_to_end() {
     run_until([this] {
       return std::ranges::all_of(scheduler.pool().lanes(), [](const Lane& lane) { return lane.tasks.empty(); });
     });
-    require(scheduler.buffers().size() == 0, "no buffer outlives the jobs");
+    if (clients) {
+      require(scheduler.buffers().size() == clients->held_buffers(), "only held buffers outlive the jobs");
+      require(world.compiling() == 0, "a server compiles nothing for jobs that have ended");
+      for (const Owner owner : clients->connected()) clients->leave(owner);
+      step();
+    }
+    require(scheduler.buffers().size() == 0 && world.mapped.empty(), "no buffer outlives the jobs and the clients");
   }
 }
 
@@ -58,9 +76,13 @@ FakeWorker* Simulation::running(JobIndex index) {
   return nullptr;
 }
 
-void Simulation::run_and_inject_failure() {
+void Simulation::run_a_while() {
   const Time alarm = now + random_.up_to(random_.one_in(3) ? 60ms : 4ms);
   for (step(); !over() && now < alarm; step()) sleep(alarm);
+}
+
+void Simulation::run_and_inject_failure() {
+  run_a_while();
   if (over()) return;
 
   world.paused = random_.one_in(10);

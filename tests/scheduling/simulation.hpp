@@ -3,24 +3,22 @@
 
 #include <functional>
 
-#include "tests/scheduling/world.hpp"
+#include "tests/scheduling/clients.hpp"
 
 namespace bulkhead::scheduling {
 
 class Simulation {
  public:
   /// Resumes, if the ledger has results.
-  Simulation(const Layout& layout, Ledger& ledger, Random& random)
-      : world(layout, ledger, random),
-        source(ledger.open_source()),
-        scheduler(layout, source, world),
-        random_(random) {}
+  Simulation(const Layout& layout, Ledger& ledger, Random& random);
 
   /// Both wake the scheduler only for events and at its own deadlines, and require that it gets on with those.
   void run_until(const std::function<bool()>& reached);
   void run_to_end();
 
-  /// Runs for a while, if the run lasts so long, and then injects one random failure.
+  /// Runs for a random while, or until the run is over.
+  void run_a_while();
+  /// Runs for a while, and then injects one random failure.
   void run_and_inject_failure();
   void interrupt();
 
@@ -31,6 +29,7 @@ class Simulation {
 
   World world;
   engine::PlanJobSource& source;
+  std::optional<Clients> clients;  ///< If the scenario has owners. They then stand between `source` and the scheduler.
   Scheduler scheduler;
   Time now;
 

@@ -61,7 +61,18 @@ void World::report_tasks(WorkerId id, FakeWorker& worker, Scheduler& scheduler) 
     scheduler.worker_died(id, std::move(*death), now_);
   } else if (progress && !worker.dead) {
     scheduler.task_progress(id, *progress, now_);
+    require_withdrawn_job_ends(worker);
   }
+}
+
+void World::require_withdrawn_job_ends(const FakeWorker& worker) const {
+  const FakeTask& head = worker.tasks.front();
+  if (worker.retired || head.entry == nullptr || !head.entry->withdrawn_at || !head.began) return;
+  require(now_ < std::max(*head.began, *head.entry->withdrawn_at) + 1s, "a withdrawn job does not run for long");
+}
+
+std::size_t World::compiling() const {
+  return std::ranges::count_if(compiles_, [](const auto& entry) { return !entry.second.cancelled; });
 }
 
 Completion World::completion_of(FakeTask task) {
@@ -96,7 +107,7 @@ void World::require_pinned_order(const Ledger::Entry& entry) {
   const std::optional<std::uint32_t> lane = entry.job.work->lane;
   if (!lane || lanes_stranded_ || begun_[index] || ledger_.outcome(index) != JobOutcome::pending) return;
   begun_[index] = true;
-  JobIndex& last = last_pinned_[*lane % (layout_.lanes * gpus.size())];
+  JobIndex& last = last_pinned_[{entry.job.owner, *lane % (layout_.lanes * gpus.size())}];
   require(std::exchange(last, index) <= index, "pinned jobs start in the config's order");
 }
 
@@ -122,7 +133,7 @@ void World::worker_lost(const WorkerDied& event) {
     ledger_.lose_transfer();
     return;
   }
-  require(event.job == head->id, "a death names the oldest job");
+  require(event.job == head->job.id, "a death names the oldest job");
   if (event.cause != DeathCause::fault) ++head->lost_attempts;
 }
 

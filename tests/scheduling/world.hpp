@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "supervisor/scheduling/scheduler.hpp"
@@ -27,6 +28,13 @@ class World : public Actions {
     std::uint32_t downloads = 0;
     std::uint32_t copies = 0;  ///< On all devices, now.
     std::uint32_t most_copies = 0;
+    std::uint32_t builds = 0;
+    std::uint32_t compiles = 0;
+    std::uint32_t cancelled_compiles = 0;
+    std::uint32_t forgotten_modules = 0;  ///< After their compile had ended.
+    std::uint32_t cancelled_jobs = 0;     ///< Sent by a client that left before the scheduler took them.
+    std::uint32_t held_on_device = 0;     ///< How often a held output was seen there.
+    std::uint32_t held_on_host = 0;
   };
 
   World(const Layout& layout, Ledger& ledger, Random& random)
@@ -35,10 +43,14 @@ class World : public Actions {
   /// Lets the time pass, and tells the scheduler of it in the order that the event loop does.
   void report_to(Scheduler& scheduler, Time now);
   [[nodiscard]] std::optional<Time> next_event() const;
+  [[nodiscard]] Time now() const { return now_; }
+  /// Compiles that are running and have not been cancelled.
+  [[nodiscard]] std::size_t compiling() const;
 
   std::map<WorkerId, FakeWorker> workers;
   std::vector<Gpu> gpus;
   Counts counts;
+  std::set<std::pair<ipc::BufferId, std::uint32_t>> mapped;  ///< Used on that device, and not yet dropped.
   bool interrupted = false;
   bool paused = false;
 
@@ -46,6 +58,7 @@ class World : public Actions {
   struct Compile {
     Time ends;
     bool fails = false;
+    bool cancelled = false;  ///< It still answers, as a real compiler does.
   };
 
   // In world.cpp.
@@ -53,6 +66,7 @@ class World : public Actions {
   void report_tasks(WorkerId id, FakeWorker& worker, Scheduler& scheduler);
   Completion completion_of(FakeTask task);
   void require_pinned_order(const Ledger::Entry& entry);
+  void require_withdrawn_job_ends(const FakeWorker& worker) const;
   void worker_lost(const WorkerDied& event);
   void device_suspended(std::uint32_t device);
   void note(const Event& event) override;
@@ -63,10 +77,7 @@ class World : public Actions {
   void abandon_worker(WorkerId id) override;
   void compile(ipc::ModuleId id, const std::shared_ptr<const Module>& module, std::uint32_t compute_capability,
                Owner owner) override;
-  void forget_module(ipc::ModuleId id) override {
-    targets_.erase(id);
-    compiles_.erase(id);
-  }
+  void forget_module(ipc::ModuleId id) override;
   void run_job(WorkerId id, const Order& order) override;
   void build_buffer(WorkerId id, const SharedBuffer& buffer) override;
   void download_buffer(WorkerId id, const SharedBuffer& buffer) override;
@@ -93,7 +104,7 @@ class World : public Actions {
   std::map<ipc::ModuleId, Compile> compiles_;
   std::map<ipc::ModuleId, std::uint32_t> targets_;
   std::vector<bool> begun_ = std::vector<bool>(ledger_.size());
-  std::map<std::uint32_t, JobIndex> last_pinned_;
+  std::map<std::pair<Owner, std::uint32_t>, JobIndex> last_pinned_;  ///< By owner and lane.
   bool lanes_stranded_ = false;  ///< A lane may have been stranded, which frees its pinned jobs.
 };
 

@@ -45,6 +45,18 @@ void World::compile(ipc::ModuleId id, const std::shared_ptr<const Module>& modul
   const bool fails = code == kBadCode || (code == kModernCode && compute_capability == kOldCapability);
   compiles_[id] = {now_ + random_.up_to(random_.one_in(20) ? 2s : 30ms), fails};
   targets_[id] = compute_capability;
+  ++counts.compiles;
+}
+
+void World::forget_module(ipc::ModuleId id) {
+  require(targets_.erase(id) == 1, "a module is forgotten once");
+  for (const auto& [worker_id, worker] : workers) {
+    require(worker.retired || std::ranges::count(worker.tasks, id, &FakeTask::module) == 0,
+            "no module in use is forgotten");
+  }
+  const auto compile = compiles_.find(id);
+  if (compile != compiles_.end()) compile->second.cancelled = true;
+  ++(compile != compiles_.end() ? counts.cancelled_compiles : counts.forgotten_modules);
 }
 
 void World::require_no_benchmark(std::uint32_t device, const FakeWorker* except) const {
@@ -80,6 +92,7 @@ std::vector<Contents> World::checked_inputs(const Order& order, std::uint32_t de
       require(contents.value == std::get<1>(source)->key, "an input is the one declared");
     }
   }
+  require(targets_.contains(order.modules[0]->id), "a forgotten module is never used");
   require(targets_.at(order.modules[0]->id) == layout_.devices[device].info.compute_capability,
           "a module is built for its device");
   return inputs;
@@ -98,12 +111,16 @@ void World::run_job(WorkerId id, const Order& order) {
   Gpu& gpu = gpus[worker.device];
   FakeTask& task = add_task(worker);
   task.entry = &ledger_[index];
+  require(!task.entry->withdrawn_at || std::exchange(task.entry->staged_when_withdrawn, false),
+          "a withdrawn job that was waiting is not run");
+  task.module = order.modules[0]->id;
   task.alone = order.alone;
   task.has_room = std::exchange(gpu.cleared, false);
   task.entry->read_changed = std::ranges::any_of(checked_inputs(order, worker.device), &Contents::changed);
   for (const SharedBuffer* buffer : order.sources) {
     if (buffer != nullptr) task.uses.push_back(buffer->id);
   }
+  for (const ipc::BufferId used : task.uses) mapped.emplace(used, worker.device);
   for (const std::uint32_t slot : order.keep)
     task.makes.push_back({{}, {index, slot}, false, worker.device, gpu.epoch});
 }
@@ -115,6 +132,7 @@ void World::build_buffer(WorkerId id, const SharedBuffer& buffer) {
   require(!buffer.copies[worker.device].handle, "a device holds one copy of a buffer");
   FakeTask& task = add_task(worker);
   Contents& made = task.makes.emplace_back(buffer.value ? Contents{buffer.value->key} : behind(*buffer.on_host));
+  ++counts.builds;
   made.device = worker.device;
   made.epoch = gpu.epoch;
   if (!buffer.value) return;
@@ -151,6 +169,7 @@ void World::warm(WorkerId id, const Order& order) {
 
 void World::drop_buffer(ipc::BufferId id, std::uint32_t device) {
   --counts.copies;
+  mapped.erase({id, device});
   for (const auto& [worker_id, worker] : workers) {
     if (worker.device != device || worker.retired) continue;
     for (const FakeTask& task : worker.tasks) {
