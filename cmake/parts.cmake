@@ -11,10 +11,36 @@ endif()
 target_compile_definitions(bulkhead_options INTERFACE
   BULKHEAD_VERSION="${PROJECT_VERSION}" BULKHEAD_HAS_CUDA=$<BOOL:${BULKHEAD_HAS_CUDA}>)
 
-# bulkhead_part(NAME [FOLDER dir] [USES targets...]): a static library of the folder's sources, main.cpp aside.
+# Records the folders or the file that a target owns, and the targets that it declares.
+function(bulkhead_record name owns uses)
+  list(JOIN uses " " uses)
+  set_property(GLOBAL APPEND_STRING PROPERTY BULKHEAD_TARGETS
+    ",\n\"${name}\": {\"owns\": \"${owns}\", \"uses\": \"${uses}\"}")
+endfunction()
+
+# Writes targets.json, against which tests/structure checks every #include.
+function(bulkhead_write_targets)
+  get_property(targets GLOBAL PROPERTY BULKHEAD_TARGETS)
+  string(SUBSTRING "${targets}" 1 -1 targets)
+  get_property(libraries GLOBAL PROPERTY BULKHEAD_LIBRARIES)
+  list(JOIN libraries ", " libraries)
+  file(WRITE ${PROJECT_BINARY_DIR}/targets.json
+    "{\"root\": \"${PROJECT_SOURCE_DIR}\",\n\"libraries\": {${libraries}},\n\"targets\": {${targets}}}\n")
+endfunction()
+
+# bulkhead_part(NAME [FOLDER dirs...] [USES targets...]): a static library of the folder's sources, main.cpp aside.
+# USES names every folder's target and every library that the folder includes directly. Of several folders, which are
+# alternatives, only the first is compiled.
 function(bulkhead_part name)
-  cmake_parse_arguments(PART "" "FOLDER" "USES" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${PART_FOLDER}/*.cpp)
+  cmake_parse_arguments(PART "" "" "FOLDER;USES" ${ARGN})
+  if(NOT PART_FOLDER)
+    set(PART_FOLDER .)
+  endif()
+  list(TRANSFORM PART_FOLDER PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  bulkhead_record(${name} "${PART_FOLDER}" "${PART_USES}")
+  list(GET PART_FOLDER 0 folder)
+  cmake_path(NORMAL_PATH folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   if(sources)
     add_library(${name} STATIC ${sources})
@@ -23,6 +49,14 @@ function(bulkhead_part name)
     add_library(${name} INTERFACE)
     target_link_libraries(${name} INTERFACE bulkhead_options ${PART_USES})
   endif()
+endfunction()
+
+# bulkhead_program(NAME USES targets...): a program of the folder's main.cpp. USES is as for a part.
+function(bulkhead_program name)
+  cmake_parse_arguments(PROGRAM "" "" "USES" ${ARGN})
+  bulkhead_record(${name} ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp "${PROGRAM_USES}")
+  add_executable(${name} main.cpp)
+  target_link_libraries(${name} PRIVATE ${PROGRAM_USES})
 endfunction()
 
 # bulkhead_embed(TARGET NAME FILE): defines `std::string_view bulkhead::embedded::NAME()`, the file's bytes.

@@ -1,4 +1,4 @@
-bulkhead_part(kernels)
+bulkhead_part(kernels USES ipc)
 # With fused multiply-adds, the same seed would give other bytes on another device.
 target_compile_options(kernels PRIVATE -ffp-contract=off -fno-strict-aliasing)
 

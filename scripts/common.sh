@@ -50,6 +50,12 @@ install_build_packages() {
     libyaml-cpp-dev libcli11-dev nlohmann-json3-dev libxxhash-dev "$@"
 }
 
+# Installs what the build and its tests need, and any further packages named.
+install_test_packages() {
+  install_build_packages libgtest-dev libgmock-dev python3-pytest python3-numpy python3-jsonschema python3-yaml \
+    groff-base "$@"
+}
+
 # Prints how many compilers fit: one a core, and one for each 1.5 GiB of memory that is free to this container.
 parallel_jobs() {
   local free_kib limit cores jobs
@@ -71,7 +77,7 @@ built_with_cuda() { grep -q 'BULKHEAD_HAS_CUDA=1' "$build/compile_commands.json"
 
 # Configures with the given CMake options, and builds.
 build_project() {
-  cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING "$@"
+  cmake -S "$root" --preset release --log-level=WARNING "$@"
   built_with_cuda || say "no CUDA toolkit (12.4 or later) was found, so only the cpu device is built and used"
   cmake --build "$build" --parallel "$(parallel_jobs)"
 }

@@ -1,9 +1,17 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# bulkhead_test(NAME [USES targets...] [RUNS programs...]): one test program from the current folder's sources.
+# Each test program has one CTest label, and the target LABEL_tests builds the programs that have it.
+add_custom_target(unit_tests)      # The default. CI also runs these under ASan and UBSan.
+add_custom_target(threaded_tests)  # The same, and under TSan too.
+add_custom_target(system_tests)    # These start workers or compilers, and run without sanitizers.
+
+# bulkhead_test(NAME [LABEL label] [USES targets...] [RUNS programs...]): one test program from the folder's sources.
 function(bulkhead_test name)
-  cmake_parse_arguments(TEST "" "" "USES;RUNS" ${ARGN})
+  cmake_parse_arguments(TEST "" "LABEL" "USES;RUNS" ${ARGN})
+  if(NOT TEST_LABEL)
+    set(TEST_LABEL unit)
+  endif()
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name} ${sources})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
@@ -12,7 +20,9 @@ function(bulkhead_test name)
   if(TEST_RUNS)
     add_dependencies(${name} ${TEST_RUNS})
   endif()
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+  add_dependencies(${TEST_LABEL}_tests ${name})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    PROPERTIES TIMEOUT 600 LABELS ${TEST_LABEL})
 endfunction()
 
 # The system's own Python comes first, since it is the one that sees apt's modules.
@@ -22,7 +32,7 @@ find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 function(pytest_test name file)
   add_test(NAME ${name}
     COMMAND ${ARGN} ${TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 LABELS system
     ENVIRONMENT "BULKHEAD_BIN=$<TARGET_FILE:bulkhead>;PYTHONPATH=${PROJECT_SOURCE_DIR}/python")
 endfunction()
 
@@ -33,6 +43,7 @@ pytest_test(Python.GpuArrays ../python/tests/test_gpu_arrays.py)
 
 add_subdirectory(config)
 add_subdirectory(deployment)
+add_subdirectory(structure)
 add_subdirectory(compiler)
 add_subdirectory(recording)
 add_subdirectory(reports)

@@ -1,4 +1,4 @@
-bulkhead_part(compiler_common USES compiler_toolchain ipc os support)
+bulkhead_part(compiler_common USES compiler_toolchain ipc os support fmt::fmt-header-only)
 bulkhead_embed(compiler_common builtin_source ${PROJECT_SOURCE_DIR}/kernels/builtin.cu)
 bulkhead_embed(compiler_common host_module ${PROJECT_SOURCE_DIR}/ipc/host_module.hpp)
 foreach(header atomics cpu halves math thunks vectors)

@@ -5,10 +5,12 @@ add_subdirectory(isolation)
 add_subdirectory(run)
 add_subdirectory(slurm)
 
-bulkhead_part(commands USES chaos_command doctor_command engine explain_command isolation_command metrics os reports run_command run_folder serving slurm_command support xids)
+bulkhead_part(commands USES engine os reports run_command run_folder serving support xids fmt::fmt-header-only)
 
-# Optimised like the rest, however long CLI11 takes: the linker keeps this file's copies of the standard library's
+# Optimised like the rest, however long CLI11 takes: the linker keeps main.cpp's copies of the standard library's
 # templates for the whole program.
-add_executable(bulkhead main.cpp)
-target_link_libraries(bulkhead PRIVATE commands)
+bulkhead_program(bulkhead USES
+  chaos_command commands doctor_command explain_command isolation_command metrics run_command run_folder slurm_command
+  support
+  CLI11::CLI11 fmt::fmt-header-only)
 add_dependencies(bulkhead bulkhead-worker bulkhead-compile bulkhead-isolation)

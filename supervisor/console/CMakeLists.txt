@@ -1,2 +1,1 @@
-bulkhead_part(console USES model os support)
-target_compile_definitions(console PRIVATE SPDLOG_FMT_EXTERNAL=1)
+bulkhead_part(console USES model os support fmt::fmt-header-only spdlog::spdlog_header_only)

@@ -1,1 +1,1 @@
-bulkhead_part(metrics USES model os support Boost::headers)
+bulkhead_part(metrics USES model os support Boost::headers fmt::fmt-header-only)

@@ -1,1 +1,1 @@
-bulkhead_part(processes USES ipc model os scheduling support Boost::headers)
+bulkhead_part(processes USES ipc model os scheduling support Boost::headers fmt::fmt-header-only)

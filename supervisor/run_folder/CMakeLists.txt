@@ -1,1 +1,1 @@
-bulkhead_part(run_folder USES model os support)
+bulkhead_part(run_folder USES model os support fmt::fmt-header-only)

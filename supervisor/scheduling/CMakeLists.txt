@@ -1,1 +1,1 @@
-bulkhead_part(scheduling USES ipc model os support)
+bulkhead_part(scheduling USES ipc model os support fmt::fmt-header-only)

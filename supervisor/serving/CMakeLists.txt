@@ -1,1 +1,3 @@
-bulkhead_part(serving USES compiler_toolchain config config_syntax engine ipc model os run_folder scheduling support)
+bulkhead_part(serving USES
+  compiler_toolchain config config_syntax engine ipc model os run_folder scheduling support
+  fmt::fmt-header-only)

@@ -1,1 +1,1 @@
-bulkhead_part(xids USES os support ${CMAKE_DL_LIBS})
+bulkhead_part(xids USES os support fmt::fmt-header-only ${CMAKE_DL_LIBS})

@@ -1,1 +1,1 @@
-bulkhead_test(metrics_tests USES metrics)
+bulkhead_test(metrics_tests LABEL threaded USES metrics)

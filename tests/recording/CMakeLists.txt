@@ -1,1 +1,1 @@
-bulkhead_test(recording_tests USES engine)
+bulkhead_test(recording_tests LABEL threaded USES engine nlohmann_json::nlohmann_json)

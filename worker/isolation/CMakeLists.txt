@@ -1,7 +1,6 @@
-bulkhead_part(worker_isolation USES worker_cuda)
+bulkhead_part(worker_isolation USES worker worker_cuda fmt::fmt-header-only)
 
 if(BULKHEAD_HAS_CUDA)
-  target_include_directories(worker_isolation SYSTEM PRIVATE ${CUDA_INCLUDE})
   # Machine code too, since a driver older than the toolkit cannot compile its PTX.
   get_directory_property(targets DIRECTORY ${PROJECT_SOURCE_DIR}/kernels DEFINITION targets)
   set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/matmul.fatbin)
@@ -15,5 +14,4 @@ if(BULKHEAD_HAS_CUDA)
   bulkhead_embed(worker_isolation matmul_fatbin ${fatbin})
 endif()
 
-add_executable(bulkhead-isolation main.cpp)
-target_link_libraries(bulkhead-isolation PRIVATE worker_isolation)
+bulkhead_program(bulkhead-isolation USES worker_cuda worker_isolation fmt::fmt-header-only)

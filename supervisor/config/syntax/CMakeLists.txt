@@ -1,1 +1,1 @@
-bulkhead_part(config_syntax USES support ${YAML_CPP_ARCHIVE})
+bulkhead_part(config_syntax USES support fmt::fmt-header-only yaml-cpp::library)
