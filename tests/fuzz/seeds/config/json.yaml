@@ -1,0 +1,1 @@
+{"device": "cpu", "jobs": [{"name": "\ud83d\ude00", "source": "builtin", "kernel": "trap"}]}
