@@ -34,7 +34,7 @@ std::string Cache::image_stem(std::string_view bytes) const {
 
 std::optional<ipc::ModuleImage> Cache::find() const {
   auto entry = folder_.empty() ? std::nullopt : read_entry(entry_path());
-  if (!entry || !std::all_of(entry->inputs.begin(), entry->inputs.end(), still_holds)) return std::nullopt;
+  if (!entry || !std::all_of(entry->inputs.begin(), entry->inputs.end(), is_unchanged)) return std::nullopt;
   const auto bytes = read_if_there(image_path(entry->image.path));
   if (!bytes || !entry->image.path.starts_with(image_stem(*bytes))) return std::nullopt;
   entry->image.path = image_path(entry->image.path);
@@ -53,13 +53,13 @@ void Cache::check_usable(bool for_host_library) const {
   }
 }
 
-ipc::ModuleImage Cache::store(const BuiltModule& product) const {
-  check_usable(product.image.host_library);
-  CacheEntry entry{product.image, product.inputs};
-  entry.image.path = image_stem(product.bytes) + product.extension;
+ipc::ModuleImage Cache::store(const BuiltModule& built) const {
+  check_usable(built.image.host_library);
+  CacheEntry entry{built.image, built.inputs};
+  entry.image.path = image_stem(built.bytes) + built.extension;
   const std::string path = image_path(entry.image.path);
-  if (read_if_there(path) != product.bytes) write_file(path, product.bytes);
-  if (product.reusable) {
+  if (read_if_there(path) != built.bytes) write_file(path, built.bytes);
+  if (built.reusable) {
     const std::string body = ipc::encode(entry);
     write_file(entry_path(), support::digest_of(body).hex() + body);
   }

@@ -1,5 +1,5 @@
 // Compiled modules on disk. An entry is a small record under its key, which names an image and the inputs that it was
-// made from. An image is named for its contents, so no writer ever changes one that a worker has been told of.
+// made from. An image is named for its contents, so no writer ever changes an image that a worker may be loading.
 #pragma once
 
 #include <optional>
@@ -16,7 +16,7 @@ class Cache {
   [[nodiscard]] std::optional<ipc::ModuleImage> find() const;
 
   /// Throws std::system_error.
-  [[nodiscard]] ipc::ModuleImage store(const BuiltModule& product) const;
+  [[nodiscard]] ipc::ModuleImage store(const BuiltModule& built) const;
 
  private:
   [[nodiscard]] std::string image_stem(std::string_view bytes) const;

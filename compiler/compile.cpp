@@ -8,7 +8,6 @@
 #include "compiler/common/embedded.hpp"
 #include "compiler/cpu/build.hpp"
 #include "compiler/gpu/build.hpp"
-#include "compiler/toolchain/files.hpp"
 #include "ipc/wire.hpp"
 #include "support/os/file_version.hpp"
 
@@ -28,7 +27,7 @@ std::string read_source(const ipc::ModuleSpec& spec) {
   if (const std::error_code error = os::version_of(spec.source, UINT64_MAX, &bytes).error) {
     throw CompileError(kCompileFailed, fmt::format("cannot read {}: {}", spec.source, error.message()));
   }
-  // NVRTC would quietly compile the text up to it.
+  // NVRTC would quietly compile only the text before a NUL byte.
   if (spec.kind == SourceKind::cuda_file && bytes.find('\0') != std::string::npos) {
     throw CompileError(kCompileFailed, spec.source + " holds NUL bytes, so it is binary or UTF-16: save it as UTF-8");
   }
@@ -42,7 +41,7 @@ support::Digest key_of(const ipc::CompileRequest& request, std::string_view sour
                             ipc::encode(support::digest_of(source)) + ipc::encode(identity_of(toolchain)));
 }
 
-ipc::CompileFailure reported(const std::exception& error) {
+ipc::CompileFailure failure_of(const std::exception& error) {
   const auto* failure = dynamic_cast<const CompileError*>(&error);
   return {std::string(failure != nullptr ? failure->name : kCompileFailed), shortened(error.what())};
 }
@@ -67,11 +66,11 @@ ipc::CompileAnswer answer(const ipc::CompileRequest& request) {
     return {cache.store(std::get<BuiltModule>(outcome))};
   } catch (const std::system_error& error) {
     const std::string folder = cache_folder();
-    const std::string problem =
+    const std::string cause =
         fmt::format("the compile cache{}{} cannot be written ({})", folder.empty() ? "" : " ", folder, error.what());
-    if (request.fallback_cache.empty()) throw CompileError(kCompileFailed, problem);
+    if (request.fallback_cache.empty()) throw CompileError(kCompileFailed, cause);
     return {fallback.store(std::get<BuiltModule>(outcome)),
-            {problem + ", so modules are kept only for this run; BULKHEAD_CACHE names another folder"}};
+            {cause + ", so modules are kept only for this run; BULKHEAD_CACHE names another folder"}};
   }
 }
 
@@ -90,7 +89,7 @@ BuildResult build(const BuildJob& job) {
     workspace.record_inputs(built);
     return built;
   } catch (const std::exception& error) {
-    return reported(error);
+    return failure_of(error);
   }
 }
 
@@ -98,7 +97,7 @@ ipc::CompileAnswer compile(const ipc::CompileRequest& request) {
   try {
     return answer(request);
   } catch (const std::exception& error) {
-    return {reported(error)};
+    return {failure_of(error)};
   }
 }
 

@@ -4,10 +4,10 @@
 
 namespace bulkhead::compiler {
 
-/// From the cache if it can, otherwise by a compiler in a watched child. Throws only Terminated.
+/// Answers from the cache if possible, and otherwise compiles in a child process. Throws only Terminated.
 ipc::CompileAnswer compile(const ipc::CompileRequest& request);
 
-/// What that child does.
+/// Compiles in this process. The child process calls this.
 BuildResult build(const BuildJob& job);
 
 }  // namespace bulkhead::compiler

@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
   if (!is_child) compiler::defer_termination();
   try {
     for (const int fd : {ipc::kCompileRequestFd, ipc::kCompileAnswerFd}) {
-      if (fcntl(fd, F_SETFD, FD_CLOEXEC) != 0) os::throw_errno("this program is for bulkhead to start");
+      if (fcntl(fd, F_SETFD, FD_CLOEXEC) != 0) os::throw_errno("this program is started by bulkhead, not by hand");
     }
     const std::string request = os::read_whole(ipc::kCompileRequestFd);
     const std::string answer = is_child ? ipc::encode(compiler::build(ipc::decode<compiler::BuildJob>(request)))

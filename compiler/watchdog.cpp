@@ -13,6 +13,7 @@
 #include "compiler/toolchain/files.hpp"
 #include "ipc/wire.hpp"
 #include "support/os/clock.hpp"
+#include "support/os/files.hpp"
 #include "support/os/spawn.hpp"
 #include "support/units.hpp"
 
@@ -54,7 +55,7 @@ std::vector<pid_t> living_children() {
   return children;
 }
 
-/// As a subreaper this process inherits each generation when the one above it dies.
+/// Kills every descendant when destroyed. As a subreaper, this process inherits a child's children when the child dies.
 struct DescendantReaper {
   DescendantReaper() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
   DescendantReaper(const DescendantReaper&) = delete;
@@ -71,8 +72,8 @@ struct DescendantReaper {
   }
 };
 
-/// The child's wait status.
-int await(pid_t child, std::chrono::milliseconds timeout) {
+/// Returns the child's wait status.
+int wait_for(pid_t child, std::chrono::milliseconds timeout) {
   const sigset_t signals = awaited_signals();
   const auto deadline = Clock::now() + timeout;
   int status = 0;
@@ -90,8 +91,8 @@ int await(pid_t child, std::chrono::milliseconds timeout) {
   return status;
 }
 
-/// Compilers quote source lines indented, and those may say anything.
-void check_for_exhaustion(const std::string& compiler_text) {
+/// Throws if the compiler ran out of memory. Indented lines are skipped: they quote the source, which may say anything.
+void check_for_out_of_memory(const std::string& compiler_text) {
   for (const std::string& line : split(compiler_text, "\n")) {
     if (line.starts_with(' ') || contains(line, "#error")) continue;
     if (contains_any(line, {"out of memory", "Out of memory", "OUT_OF_MEMORY", "memory exhausted", "std::bad_alloc",
@@ -115,12 +116,12 @@ BuildResult build_in_child(BuildJob job) {
   const os::TemporaryFolder scratch("compile");
   job.scratch = scratch.path();
   const ipc::ModuleSpec& spec = job.request.spec;
-  const os::Descriptor question = os::make_memory_file("bulkhead-build", ipc::encode(job));
+  const os::Descriptor request_file = os::make_memory_file("bulkhead-build", ipc::encode(job));
   const os::Descriptor answer = os::make_memory_file("bulkhead-built");
   const os::Descriptor errors = os::make_memory_file("bulkhead-errors");
   const os::Command command{
       .words = {"/proc/self/exe", kBuildFlag},
-      .descriptors = {os::kDevNull, os::kInherit, errors.get(), question.get(), answer.get()},
+      .descriptors = {os::kDevNull, os::kInherit, errors.get(), request_file.get(), answer.get()},
       // Compilers' messages are searched for English words.
       .environment = {{"TMPDIR", job.scratch}, {"LC_ALL", "C"}},
       .folder = spec.kind == ipc::SourceKind::builtin || spec.folder.empty() ? job.scratch : spec.folder,
@@ -131,17 +132,17 @@ BuildResult build_in_child(BuildJob job) {
   if (error) throw std::system_error(error, "cannot start the compiler in " + command.folder.native());
   constexpr std::uint64_t kYearMs = 365ULL * 24 * 3600 * 1000;
   const std::chrono::milliseconds timeout(std::min(job.request.timeout_ms, kYearMs));
-  const int status = await(child, timeout);
+  const int status = wait_for(child, timeout);
   if (status == 0) {
     auto outcome = ipc::decode<BuildResult>(os::read_whole(answer.get()));
-    if (const auto* failure = std::get_if<ipc::CompileFailure>(&outcome)) check_for_exhaustion(failure->message);
+    if (const auto* failure = std::get_if<ipc::CompileFailure>(&outcome)) check_for_out_of_memory(failure->message);
     return outcome;
   }
-  const std::string last_words = shortened(os::read_whole(errors.get(), 1 << 20));
-  check_for_exhaustion(last_words);
+  const std::string error_text = shortened(os::read_whole(errors.get(), 1 << 20));
+  check_for_out_of_memory(error_text);
   const std::string how = WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited";
   throw CompileError(kCompilerCrashed, fmt::format("the compiler died ({}) under a memory limit of {}\n{}", how,
-                                                   support::size_text(memory_limit_bytes()), last_words));
+                                                   support::size_text(memory_limit_bytes()), error_text));
 }
 
 }  // namespace bulkhead::compiler

@@ -6,10 +6,10 @@
 
 namespace bulkhead::compiler {
 
-/// Somebody asked this process to end.
+/// Thrown when a signal asks this process to end.
 struct Terminated {};
 
-/// From here on a request to end, or the parent's death, waits until `build_in_child` can tidy up.
+/// Blocks the signals that end this process, also on its parent's death, so that `build_in_child` can clean up first.
 void defer_termination();
 
 /// The child is this program again, started with this flag. It reads a BuildJob and writes a BuildResult, through the

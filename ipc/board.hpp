@@ -1,9 +1,8 @@
-// A worker's progress, in memory that the supervisor reads for itself: it stays true when the worker is dead or stuck.
+// A worker's progress, in shared memory, so that the supervisor can still read it when the worker is dead or stuck.
 #pragma once
 
 #include <array>
 #include <atomic>
-#include <chrono>
 #include <cstdint>
 
 #include "ipc/finding.hpp"
@@ -24,7 +23,7 @@ struct LastWords {
     fault,    ///< A sticky CUDA error, or a signal in a kernel of the cpu device.
     crash,    ///< Its own host code failed.
     outside,  ///< Another process sent the signal.
-    spent,    ///< Only its end can give back the memory that it was asked for.
+    spent,    ///< It was asked to free memory, and can do so only by exiting.
   };
   std::atomic<Kind> kind;
   std::int32_t code;  ///< A CUDA error code, or 0.
@@ -38,13 +37,13 @@ struct LastWords {
 
 struct TaskRecord {
   Finding finding;
-  std::array<std::uint64_t, 32> addresses;  ///< Of the job's first slots, to name the buffer behind a bad address.
+  std::array<std::uint64_t, 32> addresses;  ///< Of the job's first 32 slots, to tell which buffer a fault was near.
 };
 
 struct alignas(4096) Board {
   /// The last task that has finished, written by the device in stream order. A fault belongs to the next one.
   alignas(64) std::atomic<TaskNumber> mark;
-  /// The step that a job of several has reached, likewise.
+  /// The step that a job with several steps has reached, also written by the device.
   std::atomic<std::uint32_t> step;
 
   /// The last job that was handed to the device.
@@ -55,10 +54,10 @@ struct alignas(4096) Board {
   /// When this worker launched its first job, which ends a lane's recovery.
   std::atomic<os::Clock::rep> first_launch;
 
-  /// Set by the worker to let a benchmark's held stream go.
+  /// Set by the worker to release the kernel that holds back a benchmark's stream.
   std::atomic<std::uint32_t> released;
 
-  /// Set by the supervisor: this job is to begin no further run.
+  /// Set by the supervisor: the job with this number must not begin another run.
   alignas(64) std::atomic<TaskNumber> abandoned;
 
   LastWords last_words;

@@ -16,14 +16,14 @@ void Sender::close_frame(std::size_t start, std::vector<os::Descriptor> descript
                            static_cast<std::uint32_t>(descriptors.size())};
   std::memcpy(&outbox_[start], &header, sizeof header);
   for (std::size_t i = 0; i < descriptors.size(); ++i) {
-    if (i % kDescriptorsAtOnce == 0) parcels_.push_back({position_ + start, {}});
-    parcels_.back().descriptors.push_back(std::move(descriptors[i]));
+    if (i % kDescriptorsAtOnce == 0) pending_.push_back({position_ + start, {}});
+    pending_.back().descriptors.push_back(std::move(descriptors[i]));
   }
 }
 
 bool Sender::flush() {
-  while (!parcels_.empty() && send_descriptors(socket_, parcels_.front().descriptors)) parcels_.pop_front();
-  const std::size_t sendable = parcels_.empty() ? outbox_.size() : parcels_.front().frame_position - position_;
+  while (!pending_.empty() && send_descriptors(socket_, pending_.front().descriptors)) pending_.pop_front();
+  const std::size_t sendable = pending_.empty() ? outbox_.size() : pending_.front().frame_position - position_;
   if (sendable == 0) return false;
   const std::size_t sent = ring_.write(std::string_view(outbox_).substr(0, sendable));
   outbox_.erase(0, sent);

@@ -1,4 +1,4 @@
-// Messages through a ring, with their descriptors through a socket. Nothing here blocks.
+// Sends messages through a ring, and their file descriptors through a socket. Nothing here blocks.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -24,7 +25,7 @@ class Sender {
  public:
   Sender(Ring& ring, int socket) : ring_(ring), socket_(socket) {}
 
-  /// Queues `message` as an alternative of `Variant`, without the copy that making one would cost.
+  /// Queues `message` as an alternative of `Variant`, without copying it into a variant first.
   template <class Variant, class Message>
   void send(const Message& message, std::vector<os::Descriptor> descriptors = {}) {
     const std::size_t start = outbox_.size();
@@ -35,13 +36,13 @@ class Sender {
     close_frame(start, std::move(descriptors));
   }
 
-  /// Moves what there is room for. True if any bytes went.
+  /// Writes as many queued bytes as fit in the ring. True if any were written.
   bool flush();
   [[nodiscard]] bool pending() const { return !outbox_.empty(); }
 
  private:
   /// A frame must not reach the ring before its descriptors are in the socket.
-  struct Parcel {
+  struct PendingDescriptors {
     std::uint64_t frame_position = 0;
     std::vector<os::Descriptor> descriptors;
   };
@@ -58,12 +59,12 @@ class Sender {
   RingWriter ring_;
   int socket_;
   std::string outbox_;
-  std::uint64_t position_ = 0;  ///< Of the outbox's first byte, in the whole stream.
-  std::deque<Parcel> parcels_;
+  std::uint64_t position_ = 0;  ///< The offset of the outbox's first byte in the whole stream.
+  std::deque<PendingDescriptors> pending_;
 };
 
 struct Frame {
-  std::string_view bytes;  ///< Valid until the next is asked for.
+  std::string_view bytes;  ///< Valid until the next call of `receive`.
   std::vector<os::Descriptor> descriptors;
 };
 

@@ -1,4 +1,4 @@
-// Everything that the supervisor shares with one worker. Each worker gets a fresh one.
+// Everything that the supervisor shares with one worker. Each worker gets a new Exchange.
 #pragma once
 
 #include <atomic>
@@ -24,11 +24,11 @@ inline constexpr int kSocketFd = 4;
 inline constexpr int kWorkerBellFd = 5;
 inline constexpr int kSupervisorBellFd = 6;
 
-/// Bells are non-blocking eventfds.
+/// A bell is a non-blocking eventfd, which one process rings to wake the other.
 void ring_bell(int fd);
 void silence_bell(int fd);
 
-/// How much of a job's output is kept. The file is a little larger and cannot grow, so a flood costs no memory.
+/// How much of a job's output is kept. The file is a little larger and cannot grow, so endless output costs no memory.
 inline constexpr std::uint64_t kOutputLimit = 64 << 10;
 inline constexpr std::uint64_t kOutputFileBytes = 2 * kOutputLimit;
 

@@ -16,7 +16,7 @@ struct Parameter {
 struct Entry {
   unsigned parameter_count;
   const Parameter* parameters;
-  void (*call)(void* const* arguments);  ///< One pointer a parameter, aligned to 64 bytes. Runs one thread of a kernel.
+  void (*call)(void* const* arguments);  ///< One 64-byte aligned pointer per parameter. Runs one thread of a kernel.
 };
 
 struct Variable {
@@ -31,7 +31,7 @@ struct Index3 {
 /// The cpu device's registers. The worker sets them before it starts or resumes a thread.
 struct ThreadState {
   Index3 thread_index, block_index, block_size, grid_size;
-  /// Waits for the block's living threads, and returns how many of them passed a true `predicate`.
+  /// Waits for the block's unfinished threads, and returns how many of them passed a true `predicate`.
   unsigned (*barrier)(int predicate, unsigned* arrived);
   /// Ends the worker with a fault that has this CUDA error code: 710 for an assertion, 719 for a trap.
   void (*fault)(int code);

@@ -1,4 +1,4 @@
-// What the supervisor and a worker say to each other.
+// The messages between the supervisor and a worker. A task is a command whose end is marked on the board.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@
 
 namespace bulkhead::ipc {
 
-/// Both are unique within a run. 0 is none.
+/// Both kinds of id are unique within a run. 0 means no buffer or no module.
 enum class BufferId : std::uint64_t {};
 enum class ModuleId : std::uint64_t {};
 constexpr BufferId last_value(BufferId /*tag*/) { return BufferId{UINT64_MAX}; }
@@ -24,7 +24,7 @@ struct DefineModule {
   ModuleImage image;
 };
 
-/// Loads a module before any job needs it. A failure waits for that job.
+/// Loads a module before any job needs it. A failure to load is reported when a job does need it.
 struct PreloadModule {
   ModuleId id{};
 };
@@ -34,7 +34,7 @@ struct ForgetModule {
   ModuleId id{};
 };
 
-/// With the buffer's CUDA IPC handle, or its memory file on the cpu device.
+/// Sent with the buffer's CUDA IPC handle, or its memory file on the cpu device.
 struct ShareBuffer {
   BufferId id{};
   std::uint64_t bytes = 0;
@@ -45,7 +45,7 @@ struct DropBuffer {
   BufferId id{};
 };
 
-/// A task: runs the last Recipe sent. With a memory file for each mapped slot, and then each delivery's file.
+/// A task: runs the last Recipe sent. Sent with a memory file for each mapped slot, and then each delivery's file.
 struct RunJob {
   std::vector<BufferId> sources;  ///< One for each slot.
   std::vector<ModuleId> modules;
@@ -54,12 +54,12 @@ struct RunJob {
   bool alone = false;
 };
 
-/// A task: makes a shared buffer. With the file of a `data` fill.
+/// A task: makes a shared buffer. Sent with the file of a `data` fill.
 struct BuildBuffer {
   Type type = Type::u8;
   std::uint64_t count = 0;
   Fill fill;
-  std::string problem;  ///< Why the file could not be opened. The task then fails in its turn.
+  std::string open_error;  ///< Why the file could not be opened, if so. The worker then refuses the task.
 };
 
 /// A task: copies a shared buffer to a memory file.
@@ -67,7 +67,7 @@ struct DownloadBuffer {
   BufferId id{};
 };
 
-/// A task: gives back all the device memory that the worker holds for later.
+/// A task: frees all the device memory that the worker has pooled for reuse.
 struct Trim {};
 
 using Command = std::variant<DefineModule, PreloadModule, ShareBuffer, DropBuffer, Recipe, RunJob, BuildBuffer,
@@ -83,7 +83,7 @@ struct DeviceInfo {
 
 /// A worker's first message, sent before it makes its context.
 struct Hello {
-  std::vector<DeviceInfo> devices;  ///< Every visible one, by ordinal.
+  std::vector<DeviceInfo> devices;  ///< Every visible device, by ordinal.
   std::string driver;
 };
 
@@ -112,12 +112,12 @@ struct Timing {
   std::uint32_t samples = 0;
 };
 
-/// What a mark cannot say, sent before that mark. With descriptors for `saved` and then `kept`; or with the one that
-/// a BuildBuffer or DownloadBuffer made.
+/// The details of a task that the board has no room for, sent before the task's mark. It comes with descriptors for
+/// `saved` and then `kept`, or with the one descriptor that a BuildBuffer or DownloadBuffer made.
 struct TaskReport {
   TaskNumber task = 0;
   std::optional<Refusal> refusal;
-  std::uint32_t runs = 0;  ///< How many began.
+  std::uint32_t runs = 0;  ///< How many runs began.
   std::string output;
   std::optional<Timing> timing;
   std::vector<std::uint32_t> saved;

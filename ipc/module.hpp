@@ -19,11 +19,11 @@ struct Define {
   std::string value;
 };
 
-/// One source with its options, and the names that one job wants from it.
+/// One source with its options, and the kernels, functions and variables that one job uses from it.
 struct ModuleSpec {
   SourceKind kind = SourceKind::cuda_file;
   std::string source;      ///< An absolute path; the text itself for `cuda_text`; empty for `builtin`.
-  std::string folder;      ///< Absolute. Where `cuda_text` finds its neighbours, and what relative `flags` start from.
+  std::string folder;      ///< Absolute. The base for relative paths in `flags` and in a `cuda_text`'s #includes.
   bool functions = false;  ///< The entries are host functions, not kernels.
   std::vector<std::string> entries;    ///< As the config writes them: `saxpy`, `ns::gemm<float, 4>`.
   std::vector<std::string> variables;  ///< The names under `symbols`.
@@ -50,7 +50,7 @@ struct Lowered {
 struct ModuleImage {
   std::string path;                ///< Its contents never change.
   bool host_library = false;       ///< A shared object that follows host_module.hpp; otherwise for the CUDA driver.
-  bool precompiled = false;        ///< The user's own PTX, cubin or fatbin, which no compiler of ours has vouched for.
+  bool precompiled = false;        ///< The user's own PTX, cubin or fatbin, not compiled by Bulkhead.
   std::vector<Lowered> entries;    ///< In the spec's order.
   std::vector<Lowered> variables;  ///< In the spec's order.
   bool prints = false;             ///< It may write to standard output, so its jobs run alone.

@@ -12,14 +12,14 @@ namespace bulkhead::ipc {
 namespace {
 
 /// One byte of data, since descriptors cannot travel alone, and room for them.
-struct Parcel {
-  Parcel() {
+struct SocketMessage {
+  SocketMessage() {
     header.msg_iov = &data;
     header.msg_iovlen = 1;
     header.msg_control = control.data();
     header.msg_controllen = control.size();
   }
-  Parcel(const Parcel&) = delete;
+  SocketMessage(const SocketMessage&) = delete;
 
   alignas(cmsghdr) std::array<char, CMSG_SPACE(kDescriptorsAtOnce * sizeof(int))> control{};
   char byte = 0;
@@ -30,9 +30,9 @@ struct Parcel {
 }  // namespace
 
 bool send_descriptors(int socket, std::span<const os::Descriptor> descriptors) {
-  Parcel parcel;
-  parcel.header.msg_controllen = CMSG_SPACE(descriptors.size() * sizeof(int));
-  cmsghdr* rights = CMSG_FIRSTHDR(&parcel.header);
+  SocketMessage message;
+  message.header.msg_controllen = CMSG_SPACE(descriptors.size() * sizeof(int));
+  cmsghdr* rights = CMSG_FIRSTHDR(&message.header);
   rights->cmsg_level = SOL_SOCKET;
   rights->cmsg_type = SCM_RIGHTS;
   rights->cmsg_len = CMSG_LEN(descriptors.size() * sizeof(int));
@@ -40,16 +40,16 @@ bool send_descriptors(int socket, std::span<const os::Descriptor> descriptors) {
     const int fd = descriptors[i].get();
     std::memcpy(CMSG_DATA(rights) + i * sizeof fd, &fd, sizeof fd);
   }
-  return ::sendmsg(socket, &parcel.header, MSG_DONTWAIT | MSG_NOSIGNAL) == 1;
+  return ::sendmsg(socket, &message.header, MSG_DONTWAIT | MSG_NOSIGNAL) == 1;
 }
 
 void receive_descriptors(int socket, std::vector<os::Descriptor>& into) {
-  Parcel parcel;
-  ssize_t received = ::recvmsg(socket, &parcel.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
-  // A peer that died with unread parcels leaves one such error in front of those that it sent.
+  SocketMessage message;
+  ssize_t received = ::recvmsg(socket, &message.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+  // A peer that died with unread messages causes one ECONNRESET, ahead of the messages that it sent.
   if (received < 0 && errno == ECONNRESET)
-    received = ::recvmsg(socket, &parcel.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
-  const cmsghdr* rights = received == 1 ? CMSG_FIRSTHDR(&parcel.header) : nullptr;
+    received = ::recvmsg(socket, &message.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+  const cmsghdr* rights = received == 1 ? CMSG_FIRSTHDR(&message.header) : nullptr;
   if (rights != nullptr && rights->cmsg_type == SCM_RIGHTS) {
     for (std::size_t i = 0; i < (rights->cmsg_len - CMSG_LEN(0)) / sizeof(int); ++i) {
       int fd = -1;
@@ -57,7 +57,7 @@ void receive_descriptors(int socket, std::vector<os::Descriptor>& into) {
       into.emplace_back(fd);
     }
   }
-  if ((parcel.header.msg_flags & MSG_CTRUNC) != 0) throw ProtocolError("too many open files to receive a descriptor");
+  if ((message.header.msg_flags & MSG_CTRUNC) != 0) throw ProtocolError("too many open files to receive a descriptor");
   if (rights == nullptr) throw ProtocolError("a message's descriptors did not arrive");
 }
 

@@ -1,4 +1,4 @@
-// Descriptors over a Unix socket. Neither call blocks.
+// Passes file descriptors over a Unix socket. Neither call blocks.
 #pragma once
 
 #include <cstddef>
@@ -9,13 +9,13 @@
 
 namespace bulkhead::ipc {
 
-/// The most that one call moves.
+/// The most descriptors that one call passes.
 inline constexpr std::size_t kDescriptorsAtOnce = 200;
 
-/// False if they cannot go now: the socket is full, or its other end is closed.
+/// False if the descriptors cannot be sent yet: the socket is full, or its other end is closed.
 bool send_descriptors(int socket, std::span<const os::Descriptor> descriptors);
 
-/// Appends those of one send. Throws ProtocolError if there is none.
+/// Appends the descriptors of one `send_descriptors` call. Throws ProtocolError if none are waiting.
 void receive_descriptors(int socket, std::vector<os::Descriptor>& into);
 
 }  // namespace bulkhead::ipc

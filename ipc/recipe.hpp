@@ -10,7 +10,7 @@
 
 namespace bulkhead::ipc {
 
-/// The size of what cuIpcGetMemHandle gives.
+/// The size of a handle from cuIpcGetMemHandle.
 inline constexpr std::size_t kCudaHandleBytes = 64;
 
 /// How a shared buffer gets its contents.
@@ -100,7 +100,7 @@ struct Step {
   std::vector<Symbol> symbols;
 };
 
-/// Holds the job's own slot `got` to the slot `want`, which has the same type and count.
+/// Compares the job's own slot `got` with the slot `want`, which has the same type and count.
 struct Expectation {
   std::uint32_t got = 0;
   std::uint32_t want = 0;
@@ -110,11 +110,12 @@ struct Expectation {
 };
 
 struct Benchmark {
-  std::uint32_t samples = 0;  ///< 0: until the noise settles.
+  std::uint32_t samples = 0;  ///< 0 means sample until the noise settles.
   bool flush_l2 = true;
 };
 
-/// Where a slot's bytes go if the job is `ok`: into a client's device memory, or without a handle into its file.
+/// Where a slot's bytes go if the job is `ok`: into a client's device memory, or into the client's file if
+/// there is no handle.
 struct Delivery {
   std::uint32_t slot = 0;
   std::string cuda_handle;

@@ -17,7 +17,7 @@ struct Ring {
   alignas(64) std::array<char, kCapacity> bytes;
 };
 
-/// Each end keeps its own cursor, and throws ProtocolError if the other's is impossible.
+/// Each end keeps a private copy of its cursor, and throws ProtocolError if the other end's cursor is impossible.
 class RingWriter {
  public:
   explicit RingWriter(Ring& ring) : ring_(ring) {}

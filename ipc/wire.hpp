@@ -1,4 +1,4 @@
-// FairShareQueue aggregates into bytes and back. A child's bytes are input: decoding checks every tag and length.
+// Encodes structs as bytes, and decodes them. A child's bytes are untrusted: decoding checks every tag and length.
 #pragma once
 
 #include <boost/pfr/core.hpp>
@@ -9,7 +9,6 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
-#include <utility>
 #include <variant>
 #include <vector>
 
@@ -60,7 +59,7 @@ class Decoder {
  public:
   explicit Decoder(std::string_view in) : in_(in) {}
 
-  /// An enum must have a `last_value` overload beside it.
+  /// An enum needs a `last_value` overload in its namespace, which gives its largest valid value.
   template <class T>
   void get(T& value) {
     if constexpr (std::is_same_v<T, bool>) {
@@ -110,7 +109,7 @@ class Decoder {
     if (number > most) throw ProtocolError("a message has an unknown tag");
     return number;
   }
-  /// Every item takes a byte at least, which bounds what a false length can allocate.
+  /// Every item takes at least one byte, which limits how much memory a corrupt length can allocate.
   std::size_t length() {
     std::uint32_t count = 0;
     get(count);

@@ -1,4 +1,4 @@
-// The runner's own operations, done on the host for the cpu device.
+// The operations of operations.hpp, done on the host for the cpu device.
 #pragma once
 
 #include "kernels/operations.hpp"

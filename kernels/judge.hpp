@@ -1,4 +1,4 @@
-// The rules of a verdict, one element at a time. Both devices use these, so they cannot disagree.
+// Checks one element at a time. The cpu and cuda devices both use these functions, so they cannot disagree.
 #pragma once
 
 #include "kernels/operations.hpp"
@@ -13,7 +13,7 @@ BULKHEAD_ANYWHERE void count_bad(Tally& tally, std::uint64_t index) {
   if (~index > tally.first_inverted) tally.first_inverted = ~index;
 }
 
-/// Exact for integers, whose difference a double could lose.
+/// The absolute difference. Integers are subtracted before conversion, since a double could lose their difference.
 BULKHEAD_ANYWHERE double distance(Type type, Bits got, Bits want) {
   if (ipc::is_float(type)) return fabs(to_double(type, got) - to_double(type, want));
   if (type == Type::boolean) return (got != 0) != (want != 0) ? 1 : 0;
@@ -23,8 +23,8 @@ BULKHEAD_ANYWHERE double distance(Type type, Bits got, Bits want) {
   return static_cast<double>(a > b ? a - b : b - a);
 }
 
-/// `type` repeats `check.type` so that a caller can make it a constant.
-BULKHEAD_ANYWHERE bool holds(const Check& check, Type type, Bits got, Bits want) {
+/// `type` equals `check.type`, and is separate so that a caller can make it a constant.
+BULKHEAD_ANYWHERE bool is_close(const Check& check, Type type, Bits got, Bits want) {
   // Any byte but 0 is true, and poison must not pass for one.
   if (type == Type::boolean && got == poison_of(type)) return false;
   const double wanted = to_double(type, want);
@@ -43,8 +43,8 @@ BULKHEAD_ANYWHERE void judge(const Check& check, Type type, std::uint64_t index,
   if (check.kind == Kind::differs) {
     if (got == want) return;
   } else {
-    if (tally.zeros_fail == 0 && !holds(check, type, 0, want)) tally.zeros_fail = 1;
-    if (holds(check, type, got, want)) return;
+    if (tally.zeros_fail == 0 && !is_close(check, type, 0, want)) tally.zeros_fail = 1;
+    if (is_close(check, type, got, want)) return;
   }
   count_bad(tally, index);
   if (got == poison_of(type)) {
@@ -55,7 +55,7 @@ BULKHEAD_ANYWHERE void judge(const Check& check, Type type, std::uint64_t index,
   }
 }
 
-/// Checks one byte of a guard, and mends it for the next job.
+/// Checks one byte of a guard, and restores it for the next job.
 BULKHEAD_ANYWHERE void judge_guard(const Check& check, std::uint64_t offset, Tally& tally) {
   const std::uint8_t right = byte_at(check.pattern, check.got + offset);
   if (load(check.got, offset, 1) == right) return;
@@ -72,8 +72,8 @@ BULKHEAD_ANYWHERE Bits reportable(Type type, Bits bits) {
   return ipc::is_float(type) ? reinterpret<Bits>(to_double(type, bits)) : widen(type, bits);
 }
 
-/// Adds a finished check to a job's finding. The first bad one stands. A clean one leaves the finding untouched,
-/// which spares a GPU the trip to host memory.
+/// Adds a finished check to a job's finding. Only the first failed check is kept. A check that passed leaves the
+/// finding untouched, which saves a GPU an access to host memory.
 BULKHEAD_ANYWHERE void conclude(const Check& check, const Tally& tally, ipc::Finding& finding) {
   if (check.kind == Kind::hash) {
     finding.hash = scramble(finding.hash + tally.count + 1);

@@ -1,4 +1,4 @@
-// Elements as numbers. Written in integer and IEEE arithmetic alone, so that the host and every GPU agree to the bit.
+// Converts between elements and numbers, in integer and IEEE arithmetic alone, so that all devices agree to the bit.
 #pragma once
 
 #include <cmath>
@@ -70,7 +70,7 @@ BULKHEAD_ANYWHERE double to_double(Type type, Bits bits) {
   }
 }
 
-/// Rounds a finite number, to nearest and ties to even, to 16 bits of which `fraction` are fraction.
+/// Rounds a finite number, to nearest and ties to even, to a 16-bit float with `fraction` fraction bits.
 BULKHEAD_ANYWHERE Bits to_16_bits(double value, int fraction) {
   const auto bits = reinterpret<Bits>(value);
   const int bias = (1 << (14 - fraction)) - 1;

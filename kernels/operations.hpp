@@ -1,4 +1,4 @@
-// The runner's own work on a device, as plain data that can be a kernel's parameter.
+// The fills, copies and checks that Bulkhead runs around a job, as plain data that can be a kernel's parameter.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace bulkhead::kernels {
 
-/// Copies `from`, which like `to` is then 16-byte aligned; or, when it is 0, writes the pattern.
+/// Writes the pattern if `from` is 0. Otherwise copies from `from`, and both addresses must be 16-byte aligned.
 struct Write {
   std::uint64_t to = 0;
   std::uint64_t from = 0;
@@ -17,8 +17,8 @@ struct Write {
 };
 
 struct Check {
-  /// `guard` holds bytes to `pattern` and mends them; `mismatch` compares within tolerance; `differs`, bit for bit;
-  /// `hash` only adds the bytes to the finding's hash.
+  /// `guard` compares bytes with `pattern` and restores them. `mismatch` compares within the tolerance, and `differs`
+  /// bit for bit. `hash` only adds the bytes to the finding's hash.
   ipc::Finding::Kind kind = ipc::Finding::Kind::none;
   std::uint32_t slot = 0;
   std::uint64_t got = 0;
@@ -45,10 +45,10 @@ struct Series {
   std::uint64_t span = 0;
 };
 
-/// What one check has seen. All zeros is the state before it begins.
+/// The running totals of one check. They start at zero.
 struct Tally {
   unsigned long long first_inverted;  ///< ~index of the first bad element, so that the largest wins.
-  unsigned long long count;           ///< Or a hash's sum.
+  unsigned long long count;           ///< The number of bad elements; for a hash, the sum so far.
   unsigned long long unwritten;
   unsigned long long worst_error;  ///< A double's bits, which order as the number does while it is not negative.
   unsigned int zeros_fail;

@@ -1,4 +1,5 @@
-// What the runner writes where a job's data is not. A pattern is eight bytes, repeated in step with the address.
+// Poison, which fills an output before a run, and guards, which surround a buffer. A pattern is eight bytes, repeated
+// from every address that is a multiple of eight.
 #pragma once
 
 #include "kernels/numbers.hpp"

@@ -1,4 +1,4 @@
-// The runner's own kernels: they prepare a job's buffers, and judge them afterwards.
+// Bulkhead's own kernels: they prepare a job's buffers, and check them afterwards.
 #include "kernels/judge.hpp"
 #include "kernels/series.hpp"
 
@@ -7,7 +7,7 @@ namespace {
 
 using Vector = ulonglong2;
 
-/// Through this the blocks of one check launch combine their tallies.
+/// Where the blocks of one check launch combine their tallies.
 __device__ struct {
   Tally tallies[kBatch];
   unsigned int finished_blocks;
@@ -16,7 +16,7 @@ __device__ struct {
 __device__ std::uint64_t first_item() { return std::uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ std::uint64_t item_stride() { return std::uint64_t{gridDim.x} * blockDim.x; }
 
-/// A range of bytes as a ragged head, whole vectors, and a ragged tail.
+/// A range of bytes as an unaligned head, whole vectors, and a leftover tail.
 struct Split {
   __device__ Split(std::uint64_t address, std::uint64_t total)
       : bytes(total), head(min(total, -address % sizeof(Vector))), vectors((total - head) / sizeof(Vector)) {}
@@ -63,7 +63,7 @@ __device__ void compare(const Check& check, Tally& tally) {
   const auto vector_at = [&](std::uint64_t address, std::uint64_t i) {
     return i < vectors ? reinterpret_cast<const Vector*>(address)[i] : Vector{};
   };
-  // The next pair is asked for before this one is judged, so that memory is never idle.
+  // The next pair is loaded before this pair is checked, so that memory is never idle.
   Vector next_got = vector_at(check.got, first_item());
   Vector next_want = vector_at(check.want, first_item());
   for (std::uint64_t i = first_item(); i < vectors; i += item_stride()) {
@@ -145,7 +145,7 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads) bulkhead_generate(co
   }
 }
 
-/// The last block to finish draws the conclusions, and leaves the state as it found it.
+/// The last block to finish writes the finding, and resets the state for the next launch.
 extern "C" __global__ void __launch_bounds__(kBlockThreads)
     bulkhead_check(const __grid_constant__ Batch<Check> batch, ipc::Finding* finding) {
   const Check& check = batch.items[blockIdx.y];

@@ -10,10 +10,10 @@ BULKHEAD_ANYWHERE std::uint64_t random_word(std::uint64_t seed, std::uint64_t po
   return scramble(scramble(seed) + (position + 1) * 0x9e3779b97f4a7c15);
 }
 
-/// In [0, 1).
+/// Maps a random word to [0, 1).
 BULKHEAD_ANYWHERE double unit(std::uint64_t word) { return static_cast<double>(word >> 11) * 0x1p-53; }
 
-/// The libraries' log and cos differ in their last bits between devices, so these two are series of our own.
+/// The libraries' log and cos differ in their last bits between devices, so these two use their own power series.
 BULKHEAD_ANYWHERE double portable_log(double x) {
   const auto bits = reinterpret<Bits>(x);
   const auto fraction = reinterpret<double>((bits & ((Bits{1} << 52) - 1)) | Bits{1022} << 52);

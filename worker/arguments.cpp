@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "support/text.hpp"
 #include "worker/errors.hpp"
 
 namespace bulkhead::worker {
@@ -43,7 +44,7 @@ std::string describe(const Parameter& parameter) {
 
 std::string text_of(ipc::Dim3 size) { return fmt::format("[{}, {}, {}]", size.x, size.y, size.z); }
 
-void hold_to(const char* what, ipc::Dim3 size, ipc::Dim3 limit) {
+void check_limit(const char* what, ipc::Dim3 size, ipc::Dim3 limit) {
   if (size.x > limit.x || size.y > limit.y || size.z > limit.z) {
     refuse_shape(fmt::format("a {} of {} is past the limit of {}", what, text_of(size), text_of(limit)));
   }
@@ -54,8 +55,8 @@ void hold_to(const char* what, ipc::Dim3 size, ipc::Dim3 limit) {
 void check_arguments(const ipc::Step& step, const std::vector<Parameter>& parameters) {
   if (step.args.size() != parameters.size()) {
     throw TaskRefused(TaskRefused::Kind::launch, "BAD_ARGUMENTS",
-                      fmt::format("{} takes {} argument{}, but args has {}", step.entry, parameters.size(),
-                                  parameters.size() == 1 ? "" : "s", step.args.size()));
+                      fmt::format("{} takes {}, but args has {}", step.entry,
+                                  support::counted(parameters.size(), "argument"), step.args.size()));
   }
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const ipc::Arg& arg = step.args[i];
@@ -68,14 +69,15 @@ void check_arguments(const ipc::Step& step, const std::vector<Parameter>& parame
 
 void check_shape(const ipc::Step& step) {
   if (step.kind != ipc::EntryKind::kernel) return;
-  hold_to("block", step.block, {1024, 1024, 64});
-  hold_to("grid", step.grid, {0x7fffffff, 65535, 65535});
+  check_limit("block", step.block, {1024, 1024, 64});
+  check_limit("grid", step.grid, {0x7fffffff, 65535, 65535});
   if (const std::uint32_t threads = step.block.x * step.block.y * step.block.z; threads > 1024) {
     refuse_shape(fmt::format("a block of {} has {} threads, past the limit of 1024", text_of(step.block), threads));
   }
   if (const auto& cluster = step.cluster;
       cluster && (step.grid.x % cluster->x != 0 || step.grid.y % cluster->y != 0 || step.grid.z % cluster->z != 0)) {
-    refuse_shape(fmt::format("a grid of {} is not whole clusters of {}", text_of(step.grid), text_of(*cluster)));
+    refuse_shape(
+        fmt::format("a grid of {} is not a whole number of clusters of {}", text_of(step.grid), text_of(*cluster)));
   }
 }
 

@@ -1,4 +1,4 @@
-// Holds a step to what its kernel takes and what any GPU allows, and lays out its arguments.
+// Checks a step against its kernel's parameters and against the limits of every GPU, and lays out its arguments.
 #pragma once
 
 #include <array>
@@ -18,7 +18,7 @@ void check_shape(const ipc::Step& step);
 
 class Arguments {
  public:
-  /// One pointer an argument, valid until the next call.
+  /// One pointer per argument, valid until the next call.
   void** lay_out(const ipc::Step& step, std::span<const Buffer> buffers);
 
  private:

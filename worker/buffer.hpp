@@ -19,7 +19,7 @@ struct Buffer {
         bytes(length) {}
 
   void move_to(ipc::Fit fit) {
-    // The runner's own kernels move 16 bytes at a time.
+    // Bulkhead's own kernels move 16 bytes at a time.
     if (fit == ipc::Fit::against_end) address = (end - bytes) / 16 * 16;
     if (fit == ipc::Fit::against_start) address = base;
   }

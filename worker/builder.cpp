@@ -13,7 +13,7 @@ namespace {
 using FillKind = ipc::Fill::Kind;
 using SeriesKind = kernels::Series::Kind;
 
-/// Gives the elements of an array in Fortran order as C order has them.
+/// Reads an array that is stored in Fortran order, and returns its elements in C order.
 class Transposer {
  public:
   Transposer(int file, const ipc::Fill& fill, std::size_t width)
@@ -41,10 +41,10 @@ class Transposer {
   std::string data_;
 };
 
-void upload_data(Device& device, Address address, const ipc::BuildBuffer& order, int file,
+void upload_data(Device& device, Address address, const ipc::BuildBuffer& command, int file,
                  const std::function<void()>& on_progress) {
-  const ipc::Fill& fill = order.fill;
-  const std::size_t width = size_of(order.type);
+  const ipc::Fill& fill = command.fill;
+  const std::size_t width = size_of(command.type);
   std::optional<Transposer> transposer;
   if (fill.fortran_shape.size() > 1) transposer.emplace(file, fill, width);
 
@@ -64,20 +64,21 @@ void upload_data(Device& device, Address address, const ipc::BuildBuffer& order,
 
 }  // namespace
 
-os::Descriptor build_buffer(Device& device, Stream& stream, const ipc::BuildBuffer& order, int file,
+os::Descriptor build_buffer(Device& device, Stream& stream, const ipc::BuildBuffer& command, int file,
                             const std::function<void()>& on_progress) {
-  if (!order.problem.empty()) throw TaskRefused(TaskRefused::Kind::launch, "UNREADABLE_INPUT", order.problem);
-  const ipc::Fill& fill = order.fill;
-  const std::uint64_t bytes = order.count * size_of(order.type);
+  if (!command.open_error.empty()) throw TaskRefused(TaskRefused::Kind::launch, "UNREADABLE_INPUT", command.open_error);
+  const ipc::Fill& fill = command.fill;
+  const std::uint64_t bytes = command.count * size_of(command.type);
   const std::unique_ptr<Block> block = device.allocate(ipc::place(bytes, device.granule()).mapping_bytes);
   const Buffer buffer(*block, bytes);
 
   const auto generate = [&](SeriesKind kind) {
-    device.generate({kind, order.type, buffer.address, order.count, fill.seed, fill.a, fill.b, fill.low, fill.span});
+    device.generate(
+        {kind, command.type, buffer.address, command.count, fill.seed, fill.a, fill.b, fill.low, fill.span});
   };
   std::vector<kernels::Write> writes;
   const auto constant_from = [&](std::uint64_t offset) {
-    writes.push_back({buffer.address + offset, 0, bytes - offset, kernels::repeated(order.type, fill.constant)});
+    writes.push_back({buffer.address + offset, 0, bytes - offset, kernels::repeated(command.type, fill.constant)});
   };
   switch (fill.kind) {
     case FillKind::constant: constant_from(0); break;
@@ -87,7 +88,7 @@ os::Descriptor build_buffer(Device& device, Stream& stream, const ipc::BuildBuff
     case FillKind::data:
       stream.drain();
       if (fill.cuda_handle.empty()) {
-        upload_data(device, buffer.address, order, file, on_progress);
+        upload_data(device, buffer.address, command, file, on_progress);
       } else {
         const std::unique_ptr<Borrowed> source = device.borrow(fill.cuda_handle);
         device.copy(buffer.address, source->address(fill.data_offset, fill.data_bytes), fill.data_bytes);
@@ -96,7 +97,7 @@ os::Descriptor build_buffer(Device& device, Stream& stream, const ipc::BuildBuff
       constant_from(fill.data_bytes);
       break;
   }
-  buffer.write_guards(kernels::guard_pattern(order.type, 0), writes);
+  buffer.write_guards(kernels::guard_pattern(command.type, 0), writes);
   device.write(writes);
   stream.drain();
   return block->share();

@@ -9,9 +9,9 @@
 
 namespace bulkhead::worker {
 
-/// Returns the handle of a buffer that is whole. `file` holds a `data` fill; `on_progress` is called, on any thread,
-/// as its parts are read.
-os::Descriptor build_buffer(Device& device, Stream& stream, const ipc::BuildBuffer& order, int file,
+/// Fills a new buffer, and returns its handle once it is complete. `file` holds a `data` fill; `on_progress` is called,
+/// on any thread, as each part of the file is read.
+os::Descriptor build_buffer(Device& device, Stream& stream, const ipc::BuildBuffer& command, int file,
                             const std::function<void()>& on_progress);
 
 }  // namespace bulkhead::worker

@@ -17,7 +17,7 @@ namespace bulkhead::worker {
 
 using Address = std::uint64_t;
 
-/// A mapping with unmapped addresses on each side. The device must have finished with it before it goes.
+/// A mapping with unmapped addresses on each side. The device must have finished with it before it is destroyed.
 class Block {
  public:
   Block() = default;
@@ -30,7 +30,7 @@ class Block {
   virtual os::Descriptor share() = 0;
 };
 
-/// An allocation of a client's, open for one copy. No user's kernel may run meanwhile, since it could reach it.
+/// A client's allocation, mapped for one copy. No job's kernel may run meanwhile, since it could write to that memory.
 class Borrowed {
  public:
   virtual ~Borrowed() = default;
@@ -67,26 +67,27 @@ class Module {
   virtual Variable variable(std::size_t index) = 0;
 };
 
-/// Puts `bytes` of a buffer, from `offset`, at `to`. Both are multiples of the element's size. Called on many threads.
+/// Puts `bytes` of a buffer, from `offset`, at `to`. Both numbers are multiples of the element's size. It is called
+/// from many threads at once.
 using Reader = std::function<void(void* to, std::uint64_t offset, std::uint64_t bytes)>;
 
 class Device {
  public:
   virtual ~Device() = default;
 
-  /// The unit of `allocate`.
+  /// Every size passed to `allocate` is a multiple of this.
   [[nodiscard]] virtual std::uint64_t granule() const = 0;
   virtual std::unique_ptr<Block> allocate(std::uint64_t bytes) = 0;
-  /// Maps what `share` gave, read-only.
+  /// Maps a handle from Block::share, read-only.
   virtual std::unique_ptr<Block> open_sealed(int handle, std::uint64_t bytes) = 0;
   /// Maps a memory file for both the host and the device.
   virtual std::unique_ptr<Block> open_mapped(int file) = 0;
-  /// Maps what cuIpcGetMemHandle gave another process.
+  /// Maps a handle that another process got from cuIpcGetMemHandle.
   virtual std::unique_ptr<Borrowed> borrow(const std::string& cuda_handle) = 0;
   /// May wait for running kernels, as may a module's destructor.
   virtual std::unique_ptr<Module> load(const ipc::ModuleImage& image) = 0;
 
-  // These join the stream, as launches do. Host addresses must lie in the board.
+  // These are queued on the stream, as launches are. Host addresses must lie in the board.
   virtual void write(std::span<const kernels::Write> writes) = 0;
   virtual void generate(const kernels::Series& series) = 0;
   virtual void check(std::span<const kernels::Check> checks, ipc::Finding& finding) = 0;

@@ -10,7 +10,7 @@
 
 namespace bulkhead::worker {
 
-/// The task cannot be done, but the worker is sound.
+/// The task cannot be done, but the worker can carry on.
 struct TaskRefused : std::exception {
   using Kind = ipc::Refusal::Kind;
 

@@ -8,7 +8,7 @@ namespace bulkhead::worker {
 /// A memory file, mapped between fences in the host's address space.
 class HostBlock : public Block {
  public:
-  /// Maps a file that somebody else keeps.
+  /// Maps a file that the caller owns.
   HostBlock(int file, os::Access access);
   /// Makes a file of its own, which it can share.
   explicit HostBlock(std::uint64_t bytes);

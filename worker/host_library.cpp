@@ -25,7 +25,7 @@ support::ParameterClass class_of(abi::ParameterKind kind) {
   return support::ParameterClass::unknown;
 }
 
-/// Libraries such as cuBLAS take long to load and do not expect to be unloaded, so those that came with this one stay.
+/// Libraries such as cuBLAS take long to load and do not expect to be unloaded, so a module's dependencies stay loaded.
 void keep_dependencies(void* handle) {
   link_map* own = nullptr;
   if (::dlinfo(handle, RTLD_DI_LINKMAP, &own) != 0) return;
@@ -64,7 +64,7 @@ HostLibrary::HostLibrary(const ipc::ModuleImage& image, Caller caller)
 
 HostLibrary::~HostLibrary() {
   ::dlclose(handle_);
-  // An object that refuses to go keeps its path, which must then never name another.
+  // A library that cannot be unloaded is still known by its path, so no other file may get this descriptor's number.
   if (::dlopen(path_of(copy_).c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr) copy_.release();
 }
 
@@ -92,7 +92,7 @@ void call_function(const abi::Entry& entry, void** arguments, const std::functio
   } catch (const std::exception& error) {
     text = fmt::format("{}: {}", text, error.what());
   } catch (...) {
-    text += " that is no std::exception";
+    text += " that is not a std::exception";
   }
   after_throw();
   die(ipc::LastWords::Kind::crash, 0, "UNCAUGHT_EXCEPTION", text);

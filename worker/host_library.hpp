@@ -40,10 +40,10 @@ class HostLibrary : public Module {
   std::deque<HostEntry> entries_;
 };
 
-/// Calls a host function. If it throws, the worker dies of it, unless `after_throw` throws something better.
+/// Calls a host function. If it throws, the worker exits with a crash, unless `after_throw` throws first.
 void call_function(const abi::Entry& entry, void** arguments, const std::function<void()>& after_throw);
 
-/// A module's file. Throws TaskRefused.
+/// Reads a module's file. Throws TaskRefused.
 std::string read_image(const ipc::ModuleImage& image);
 
 }  // namespace bulkhead::worker

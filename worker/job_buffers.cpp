@@ -55,13 +55,14 @@ void JobBuffers::bind_own(std::uint32_t index, Address source, std::span<const o
     buffer = {*mapped_.emplace_back(device_.open_mapped(mapped_files[mapped_.size()].get())), bytes};
     buffer.write_guards(guard, guard_writes_);
   } else {
-    Pool::Allocation& item = *(pooled_[index] = &take(slot, guard));
-    buffer = {*item.block, bytes};
+    Pool::Allocation& allocation = *(pooled_[index] = &take(slot, guard));
+    buffer = {*allocation.block, bytes};
     buffer.move_to(slot.fit);
     const bool usual = slot.fit == ipc::Fit::aligned;
-    if (!usual || item.guarded_bytes != bytes || item.guard_pattern != guard) buffer.write_guards(guard, guard_writes_);
-    item.guarded_bytes = bytes;
-    item.guard_pattern = usual ? guard : 0;
+    if (!usual || allocation.guarded_bytes != bytes || allocation.guard_pattern != guard)
+      buffer.write_guards(guard, guard_writes_);
+    allocation.guarded_bytes = bytes;
+    allocation.guard_pattern = usual ? guard : 0;
   }
 
   const ipc::Bits element = slot.start == ipc::Start::constant ? slot.constant : kernels::poison_of(slot.type);
@@ -94,9 +95,9 @@ void JobBuffers::remember_outputs() {
     const ipc::Slot& slot = recipe_->slots[i];
     if (slot.role != ipc::Role::out && slot.role != ipc::Role::inout) continue;
     if (std::ranges::count(recipe_->expectations, i, &ipc::Expectation::got) > 0) continue;
-    Pool::Allocation& item = take(slot, 0);
-    item.guard_pattern = 0;
-    const Buffer first(*item.block, buffers_[i].bytes);
+    Pool::Allocation& allocation = take(slot, 0);
+    allocation.guard_pattern = 0;
+    const Buffer first(*allocation.block, buffers_[i].bytes);
     device_.copy(first.address, buffers_[i].address, first.bytes);
     checks_.push_back({Kind::differs, i, buffers_[i].address, first.address, first.bytes, 0, 0, 0, slot.type, false});
   }
@@ -132,15 +133,15 @@ void JobBuffers::deliver(std::span<const os::Descriptor> files) {
 
 os::Descriptor JobBuffers::keep(std::uint32_t slot) {
   const ipc::Slot& declared = recipe_->slots[slot];
-  const Pool::Allocation& item = declared.mapped ? take(declared, 0) : *pooled_[slot];
-  const Buffer kept(*item.block, buffers_[slot].bytes);
+  const Pool::Allocation& allocation = declared.mapped ? take(declared, 0) : *pooled_[slot];
+  const Buffer kept(*allocation.block, buffers_[slot].bytes);
   if (declared.mapped) device_.copy(kept.address, buffers_[slot].address, kept.bytes);
   std::vector<kernels::Write> guards;
   kept.write_guards(kernels::guard_pattern(declared.type, 0), guards);
   device_.write(guards);
   stream_.drain();
-  os::Descriptor handle = item.block->share();
-  pool_.remove(item);
+  os::Descriptor handle = allocation.block->share();
+  pool_.remove(allocation);
   return handle;
 }
 

@@ -1,4 +1,4 @@
-// The buffers of the job in hand: where they are, how a run's start is made, and how its end is judged.
+// The buffers of the current job: allocates them, fills them before each run, and checks them afterwards.
 #pragma once
 
 #include <memory>
@@ -18,7 +18,7 @@ class JobBuffers {
       : device_(device), stream_(stream), pool_(pool), shared_(shared) {}
 
   void bind(const ipc::Recipe& recipe, const ipc::RunJob& job, std::span<const os::Descriptor> mapped_files);
-  /// Lets go of mapped buffers. The stream must be idle if there are any.
+  /// Unmaps the mapped buffers. The stream must be idle if there are any.
   void unbind() { mapped_.clear(); }
 
   [[nodiscard]] std::span<const Buffer> buffers() const { return buffers_; }
@@ -32,9 +32,9 @@ class JobBuffers {
 
   /// A memory file of the slot's bytes.
   os::Descriptor save(std::uint32_t slot);
-  /// Makes the recipe's deliveries, with the files that came with the job.
+  /// Copies outputs to the client, as the recipe's deliveries say. `files` are those that came with the job.
   void deliver(std::span<const os::Descriptor> files);
-  /// Gives the slot's memory away, as a shared buffer.
+  /// Takes the slot's memory out of the pool, and returns its handle as a shared buffer.
   os::Descriptor keep(std::uint32_t slot);
 
  private:
@@ -48,10 +48,10 @@ class JobBuffers {
 
   const ipc::Recipe* recipe_ = nullptr;
   std::vector<Buffer> buffers_;
-  std::vector<Pool::Allocation*> pooled_;  ///< By slot; null for shared and mapped ones.
+  std::vector<Pool::Allocation*> pooled_;  ///< By slot; null for shared and mapped buffers.
   std::vector<std::unique_ptr<Block>> mapped_;
-  std::vector<kernels::Write> writes_;        ///< What every run begins with.
-  std::vector<kernels::Write> guard_writes_;  ///< Needed before the first run alone.
+  std::vector<kernels::Write> writes_;        ///< Done before every run.
+  std::vector<kernels::Write> guard_writes_;  ///< Done before the first run only.
   std::vector<kernels::Check> checks_;  ///< Guards first: an overrun explains a mismatch, not the other way round.
 };
 

@@ -155,7 +155,7 @@ void JobRunner::launch(std::uint32_t index) {
       entries_[index]->launch(step, arguments_.lay_out(step, buffers_.buffers()));
     }
     if (step.kind == ipc::EntryKind::function) {
-      // Draining sleeps between its looks, which spares a core but would blur a timing.
+      // `drain` sleeps between polls, which saves CPU time but would add noise to a timing.
       if (!recipe_.benchmark) stream_.drain();
       device_.synchronize();
     }

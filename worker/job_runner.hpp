@@ -1,4 +1,4 @@
-// Runs jobs, in one of two modes. A queued job is only put in the stream, and its mark and finding tell the rest.
+// Runs jobs, in one of two modes. A queued job is only put in the stream, and its outcome appears on the board.
 // A job that runs alone has the stream to itself, and is waited for.
 #pragma once
 
@@ -26,14 +26,14 @@ class JobRunner {
 
   void set_recipe(ipc::Recipe recipe) { recipe_ = std::move(recipe); }
   void run(const ipc::RunJob& job, std::span<const os::Descriptor> files, Outgoing& outgoing);
-  /// After every `run`, even one that threw, once the stream is idle or the job is a queued one.
+  /// Call after every `run`, even one that threw. Unless the job was only queued, the stream must be idle.
   void clean_up();
   [[nodiscard]] bool ran_function() const { return ran_function_; }
 
  private:
   void run_queued();
   void run_alone(Outgoing& outgoing);
-  /// Whether the run was clean and another may follow.
+  /// Returns whether the run passed its checks, so that another may follow.
   bool run_once(bool timed, ipc::TaskReport& report);
   void benchmark(ipc::TaskReport& report);
   void hand_over_outputs(Outgoing& outgoing);
@@ -58,7 +58,7 @@ class JobRunner {
   ipc::Recipe recipe_;
   const ipc::RunJob* job_ = nullptr;
   std::span<const os::Descriptor> files_;
-  std::vector<Modules::Mapping*> job_modules_;
+  std::vector<Modules::CachedModule*> job_modules_;
   std::vector<Entry*> entries_;
   bool ran_function_ = false;
 };

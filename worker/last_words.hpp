@@ -7,15 +7,15 @@
 
 namespace bulkhead::worker {
 
-/// Points `die` at the board, and makes every fatal signal call it.
+/// Makes `die` write to `words`, and makes every fatal signal call `die`.
 void catch_fatal_signals(ipc::LastWords& words);
 
-/// Safe in a signal handler. It leaves the exit to the supervisor, because a context's teardown slows the driver for
-/// the spare that is taking over.
+/// Records the cause, and waits for the supervisor to kill this process: tearing down a context at once would slow the
+/// driver for the spare that is taking over. Safe in a signal handler.
 [[noreturn]] void die(ipc::LastWords::Kind kind, int code, std::string_view name, std::string_view text,
                       os::Clock::time_point when = os::Clock::now());
 
-/// While one exists, a signal is a kernel's fault rather than a crash of host code.
+/// While an InKernel exists, a signal counts as a kernel's fault rather than a crash of host code.
 class InKernel {
  public:
   InKernel();

@@ -25,8 +25,8 @@ std::string take_output() {
   return ipc::take_output(STDOUT_FILENO);
 }
 
-/// Waiting once more has the driver print a failed assertion. And should the context be alive after all, the jobs ahead
-/// of the error get their marks instead of the blame.
+/// Waiting once more makes the driver print a failed assertion. And if the context still works after all, the jobs
+/// queued before the error finish, and so are not blamed for it.
 StickyError confirm(Device& device, const StickyError& first) {
   try {
     device.synchronize();
@@ -51,15 +51,15 @@ void Loop::run() {
   try {
     for (;;) {
       while (std::optional<ipc::Frame> frame = link_.receive()) {
-        obey(std::move(*frame));
-        stream_.announce();
+        handle_command(std::move(*frame));
+        stream_.notify_supervisor();
       }
       stream_.await_command();
     }
   } catch (const StickyError& first) {
     const auto when = os::Clock::now();
-    const StickyError poisoned = confirm(device_, first);
-    die(ipc::LastWords::Kind::fault, poisoned.code, poisoned.name, poisoned.text, when);
+    const StickyError confirmed = confirm(device_, first);
+    die(ipc::LastWords::Kind::fault, confirmed.code, confirmed.name, confirmed.text, when);
   } catch (const std::exception& error) {
     die(ipc::LastWords::Kind::crash, 0, "WORKER_ERROR", error.what());
   }
@@ -81,10 +81,10 @@ void Loop::attempt(Outgoing& outgoing, Work work) {
   } catch (const std::bad_alloc&) {
     refusal = {TaskRefused::Kind::out_of_memory, "OUT_OF_MEMORY", "the host is out of memory"};
   }
-  // The error may be an echo of a fault in a job ahead of this one, so probe the context before blaming this task.
+  // The error may stem from a fault in an earlier job, so check the context before blaming this task.
   stream_.drain();
   device_.synchronize();
-  pool_.distrust_guards();
+  pool_.invalidate_guards();
   outgoing.descriptors.clear();
   outgoing.report.saved.clear();
   outgoing.report.kept.clear();
@@ -103,7 +103,7 @@ void Loop::end_task(Outgoing outgoing, bool report) {
   stream_.end_task();
 }
 
-void Loop::obey(ipc::Frame frame) {
+void Loop::handle_command(ipc::Frame frame) {
   std::vector<os::Descriptor>& files = frame.descriptors;
   std::visit(support::Overloaded{
                  [&](ipc::DefineModule&& definition) { modules_.define(std::move(definition)); },
@@ -113,13 +113,13 @@ void Loop::obey(ipc::Frame frame) {
                  [&](const ipc::DropBuffer& drop) { shared_.drop(drop.id); },
                  [&](ipc::Recipe&& recipe) { runner_.set_recipe(std::move(recipe)); },
                  [&](const ipc::RunJob& job) { run_job(job, files); },
-                 [&](const ipc::BuildBuffer& order) {
-                   produce([&] { return build(order, files.empty() ? -1 : files[0].get()); });
+                 [&](const ipc::BuildBuffer& command) {
+                   produce([&] { return build(command, files.empty() ? -1 : files[0].get()); });
                  },
-                 [&](const ipc::DownloadBuffer& order) {
+                 [&](const ipc::DownloadBuffer& command) {
                    produce([&] {
                      stream_.drain();
-                     return download(device_, shared_.get(order.id));
+                     return download(device_, shared_.get(command.id));
                    });
                  },
                  [&](ipc::Trim) { trim(); },
@@ -148,8 +148,10 @@ void Loop::trim() {
   end_task(std::move(outgoing), false);
 }
 
-os::Descriptor Loop::build(const ipc::BuildBuffer& order, int file) {
-  const auto build_once = [&] { return build_buffer(device_, stream_, order, file, [this] { ++link_.board().run; }); };
+os::Descriptor Loop::build(const ipc::BuildBuffer& command, int file) {
+  const auto build_once = [&] {
+    return build_buffer(device_, stream_, command, file, [this] { ++link_.board().run; });
+  };
   try {
     return build_once();
   } catch (const TaskRefused& refused) {

@@ -1,4 +1,4 @@
-// Takes the supervisor's commands, for as long as the process lives.
+// Carries out the supervisor's commands, for as long as the process lives.
 #pragma once
 
 #include "worker/job_runner.hpp"
@@ -13,12 +13,12 @@ class Loop {
   [[noreturn]] void run();
 
  private:
-  void obey(ipc::Frame frame);
+  void handle_command(ipc::Frame frame);
   void run_job(const ipc::RunJob& job, std::span<const os::Descriptor> files);
   void trim();
-  os::Descriptor build(const ipc::BuildBuffer& order, int file);
+  os::Descriptor build(const ipc::BuildBuffer& command, int file);
 
-  /// FairShareQueue what `work` throws into a refusal in `outgoing`, unless the device is lost.
+  /// Runs `work`, and records an exception as a refusal in `outgoing`. A StickyError passes through.
   template <class Work>
   void attempt(Outgoing& outgoing, Work work);
   /// A task that answers with one descriptor.

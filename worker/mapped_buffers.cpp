@@ -18,12 +18,13 @@ void MappedBuffers::add(const ipc::ShareBuffer& share, os::Descriptor handle) {
 }
 
 Buffer MappedBuffers::get(ipc::BufferId id) {
-  Mapping& item = mappings_.at(id);
-  if (!item.block) {
-    item.block = device_.open_sealed(item.handle.get(), ipc::place(item.bytes, device_.granule()).mapping_bytes);
-    item.handle = os::Descriptor();
+  Mapping& mapping = mappings_.at(id);
+  if (!mapping.block) {
+    mapping.block =
+        device_.open_sealed(mapping.handle.get(), ipc::place(mapping.bytes, device_.granule()).mapping_bytes);
+    mapping.handle = os::Descriptor();
   }
-  return {*item.block, item.bytes};
+  return {*mapping.block, mapping.bytes};
 }
 
 }  // namespace bulkhead::worker

@@ -14,7 +14,7 @@ class MappedBuffers {
  public:
   explicit MappedBuffers(Device& device) : device_(device) {}
 
-  /// Maps it now if it can. Otherwise the first task to need it tries again, and gets the error.
+  /// Maps the buffer at once if possible. Otherwise the first task that needs it tries again, and gets the error.
   void add(const ipc::ShareBuffer& share, os::Descriptor handle);
   void drop(ipc::BufferId id) { mappings_.erase(id); }
   Buffer get(ipc::BufferId id);

@@ -14,12 +14,13 @@ constexpr std::size_t kMostIdleBlocks = 64;
 Pool::Allocation& Pool::take(std::uint64_t bytes, std::uint64_t guard_pattern) {
   const std::uint64_t size = ipc::place(bytes, device_.granule()).mapping_bytes;
   Allocation* found = nullptr;
-  for (Allocation& item : allocations_) {
-    if (item.last_task == stream_.task() || item.block->size() != size) continue;
-    if (found == nullptr || (item.guarded_bytes == bytes && item.guard_pattern == guard_pattern)) found = &item;
+  for (Allocation& allocation : allocations_) {
+    if (allocation.last_task == stream_.task() || allocation.block->size() != size) continue;
+    if (found == nullptr || (allocation.guarded_bytes == bytes && allocation.guard_pattern == guard_pattern))
+      found = &allocation;
   }
   if (found == nullptr) {
-    if (hoarding()) trim();
+    if (has_too_much_idle()) trim();
     std::unique_ptr<Block> block;
     try {
       block = device_.allocate(size);
@@ -33,25 +34,25 @@ Pool::Allocation& Pool::take(std::uint64_t bytes, std::uint64_t guard_pattern) {
   return *found;
 }
 
-void Pool::remove(const Allocation& item) {
-  allocations_.remove_if([&](const Allocation& other) { return &other == &item; });
+void Pool::remove(const Allocation& allocation) {
+  allocations_.remove_if([&](const Allocation& other) { return &other == &allocation; });
 }
 
-void Pool::distrust_guards() {
-  for (Allocation& item : allocations_) item.guard_pattern = 0;
+void Pool::invalidate_guards() {
+  for (Allocation& allocation : allocations_) allocation.guard_pattern = 0;
 }
 
 void Pool::trim() {
   stream_.drain();
-  allocations_.remove_if([this](const Allocation& item) { return item.last_task != stream_.task(); });
+  allocations_.remove_if([this](const Allocation& allocation) { return allocation.last_task != stream_.task(); });
 }
 
-bool Pool::hoarding() const {
+bool Pool::has_too_much_idle() const {
   std::uint64_t bytes = 0;
   std::size_t blocks = 0;
-  for (const Allocation& item : allocations_) {
-    if (item.last_task == stream_.task()) continue;
-    bytes += item.block->size();
+  for (const Allocation& allocation : allocations_) {
+    if (allocation.last_task == stream_.task()) continue;
+    bytes += allocation.block->size();
     ++blocks;
   }
   return bytes > kMostIdleBytes || blocks > kMostIdleBlocks;

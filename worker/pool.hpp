@@ -1,5 +1,5 @@
 // Blocks for jobs' own buffers, kept from job to job. One stream runs jobs in order, so the next job may be given a
-// block while the last still has it queued.
+// block while the previous job, which uses it too, is still queued.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,8 @@ class Pool {
  public:
   struct Allocation {
     std::unique_ptr<Block> block;
-    /// The buffer that its guards are written for. Checking mends them, so they last until this changes.
+    /// The buffer size and pattern that the guards were written for. A check restores the guards, so they are
+    /// rewritten only when one of these changes.
     std::uint64_t guarded_bytes = 0;
     std::uint64_t guard_pattern = 0;
     ipc::TaskNumber last_task = 0;
@@ -23,17 +24,17 @@ class Pool {
 
   Pool(Device& device, Stream& stream) : device_(device), stream_(stream) {}
 
-  /// A block that the task in hand does not have yet, with these guards if there is one.
+  /// A block that the current task does not have yet, preferably one that already has these guards.
   Allocation& take(std::uint64_t bytes, std::uint64_t guard_pattern);
-  void remove(const Allocation& item);
+  void remove(const Allocation& allocation);
 
-  /// After a job that ended without its check.
-  void distrust_guards();
-  /// Frees all but the blocks of the task in hand.
+  /// Has every guard rewritten before its next use. Call after a job that ended without its check.
+  void invalidate_guards();
+  /// Frees all but the blocks of the current task.
   void trim();
 
  private:
-  [[nodiscard]] bool hoarding() const;
+  [[nodiscard]] bool has_too_much_idle() const;
 
   Device& device_;
   Stream& stream_;

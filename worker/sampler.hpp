@@ -16,7 +16,7 @@ class Sampler {
 
   void add(double ms);
   [[nodiscard]] bool enough(std::chrono::nanoseconds elapsed) const;
-  /// Needs a sample.
+  /// Needs at least one sample.
   [[nodiscard]] ipc::Timing timing() const;
 
  private:
@@ -24,9 +24,9 @@ class Sampler {
 
   std::uint32_t wanted_;
   std::vector<double> samples_;
-  std::vector<double> noises_;  ///< As it stood after each sample.
+  std::vector<double> noises_;  ///< The noise after each sample.
   double mean_ = 0;
-  double squares_ = 0;  ///< Of the differences from the mean, by Welford's method.
+  double squares_ = 0;  ///< The sum of squared differences from the mean, by Welford's method.
 };
 
 }  // namespace bulkhead::worker

@@ -8,14 +8,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr ipc::TaskNumber kAnnounceBatch = ipc::kQueueDepth / 4;
-constexpr auto kAnnounceEvery = 300us;
+constexpr ipc::TaskNumber kNotifyBatch = ipc::kQueueDepth / 4;
+constexpr auto kNotifyEvery = 300us;
 
 /// Spins through short waits, and sleeps through long ones for a small share of their length.
 class Backoff {
  public:
   /// Zero means spin.
-  [[nodiscard]] std::chrono::nanoseconds nap() const {
+  [[nodiscard]] std::chrono::nanoseconds delay() const {
     const std::chrono::nanoseconds waited = os::Clock::now() - since_;
     return waited < 200us ? 0ns : std::min<std::chrono::nanoseconds>(waited / 16, 1ms);
   }
@@ -28,30 +28,30 @@ class Backoff {
 
 void Stream::end_task() { device_.post(board_.mark, ++marked_); }
 
-void Stream::announce() {
+void Stream::notify_supervisor() {
   const ipc::TaskNumber mark = board_.mark.load(std::memory_order_acquire);
-  if (mark == announced_) return;
+  if (mark == notified_) return;
   const auto now = os::Clock::now();
-  if (mark != marked_ && mark - announced_ < kAnnounceBatch && now - announced_at_ < kAnnounceEvery) return;
-  announced_ = mark;
-  announced_at_ = now;
+  if (mark != marked_ && mark - notified_ < kNotifyBatch && now - notified_at_ < kNotifyEvery) return;
+  notified_ = mark;
+  notified_at_ = now;
   ipc::ring_bell(ipc::kSupervisorBellFd);
 }
 
 void Stream::drain() {
   for (const Backoff backoff; !device_.idle();) {
-    announce();
-    std::this_thread::sleep_for(backoff.nap());
+    notify_supervisor();
+    std::this_thread::sleep_for(backoff.delay());
   }
-  announce();
+  notify_supervisor();
 }
 
 void Stream::await_command() {
   for (const Backoff backoff; !link_.has_commands();) {
-    announce();
-    const bool busy = announced_ != marked_;
+    notify_supervisor();
+    const bool busy = notified_ != marked_;
     if (busy) device_.idle();
-    if (const auto nap = backoff.nap(); nap > 0ns) link_.sleep(busy ? std::optional(nap) : std::nullopt);
+    if (const auto delay = backoff.delay(); delay > 0ns) link_.sleep(busy ? std::optional(delay) : std::nullopt);
   }
 }
 

@@ -20,7 +20,7 @@ class SupervisorLink {
 
   std::optional<ipc::Frame> receive() { return receiver_.receive(); }
   [[nodiscard]] bool has_commands() const { return !receiver_.ring_empty(); }
-  /// Returns early when a command comes. No limit means until then.
+  /// Sleeps until a command arrives, or until `limit` has passed.
   void sleep(std::optional<std::chrono::nanoseconds> limit);
 
   /// Returns once the whole message is where the supervisor can read it, so a mark never overtakes its report.

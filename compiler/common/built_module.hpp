@@ -5,9 +5,9 @@
 
 namespace bulkhead::compiler {
 
-/// A module that has no place in the cache yet.
+/// A compiled module that is not stored in the cache yet.
 struct BuiltModule {
-  ipc::ModuleImage image;  ///< All but its path.
+  ipc::ModuleImage image;  ///< Complete except for its path.
   std::string bytes;
   std::string extension;
   std::vector<Input> inputs;

@@ -16,12 +16,12 @@ inline constexpr const char* kNoCompiler = "NO_COMPILER";
 inline constexpr const char* kBadModule = "BAD_MODULE";
 inline constexpr const char* kManagedMemory = "MANAGED_MEMORY";
 
-/// Ends a compile, and becomes its answer.
+/// Ends a compile, and is sent to the supervisor as a CompileFailure.
 struct CompileError : std::runtime_error {
   CompileError(const char* failure_name, const std::string& message)
       : std::runtime_error(message), name(failure_name) {}
 
-  std::string_view name;  ///< One of the above.
+  std::string_view name;  ///< One of the constants above.
 };
 
 inline CompileError managed_variable(const std::string& name) {

@@ -12,9 +12,9 @@ bool is_attribute(std::string_view word) {
 }
 
 /// Reads one declaration.
-class Reader {
+class DeclarationReader {
  public:
-  Reader(const Tokens& tokens, std::size_t begin) : tokens_(tokens), at_(begin) { found_.begin = begin; }
+  DeclarationReader(const Tokens& tokens, std::size_t begin) : tokens_(tokens), at_(begin) { found_.begin = begin; }
 
   Declaration read() {
     while (at_ < tokens_.size() && word() != ";" && word() != "}" && !at_body()) step();
@@ -120,7 +120,7 @@ Declarations declarations_in(const Tokens& tokens) {
     } else if (std::string name; enter_scope(tokens, at, name)) {
       scopes.push_back(name);
     } else {
-      declarations.push_back(Reader(tokens, at).read());
+      declarations.push_back(DeclarationReader(tokens, at).read());
       declarations.back().scope = join(scopes, "");
       at = declarations.back().end;
     }

@@ -21,7 +21,7 @@ std::string entry_expression(const std::string& entry, bool functions) {
   return fmt::format("::bulkhead::thunks::Overload<{}>::pick({})", parameters, address_of(entry));
 }
 
-/// The macros are in prelude/thunks.h, where the user's own cannot disturb their words.
+/// The macros are in prelude/thunks.h, where the user's macros cannot change them.
 std::string tail_for(const ipc::ModuleSpec& spec, const Strings& entries) {
   std::string tail;
   Strings entry_types;
@@ -98,7 +98,7 @@ void compile_with_entries(const Workspace& workspace, const ObjectCompiler& comp
   }
   if (!contains(first.output, kTailName)) throw CompileError(kCompileFailed, first.output);
 
-  // Without the names, the source shows what it does have, or its own errors undisturbed.
+  // Compile without the job's names, to list what the source defines or to show only the source's own errors.
   const CommandResult plain = compile("");
   if (!plain.succeeded) throw CompileError(kCompileFailed, plain.output);
   const Defined defined = defined_in(read_if_there(object_path(workspace)).value_or(""), spec.functions, declared);
@@ -132,13 +132,13 @@ CommandResult link_library(const Workspace& workspace, const Strings& libraries)
   return workspace.run(command);
 }
 
-BuiltModule linked_product(const Workspace& workspace) {
-  BuiltModule product{.image = {.host_library = true},
-                      .bytes = read_if_there(workspace.path("module.so")).value_or(""),
-                      .extension = ".so"};
-  for (const std::string& entry : workspace.spec().entries) product.image.entries.push_back({entry, entry});
-  for (const std::string& name : workspace.spec().variables) product.image.variables.push_back({name, name});
-  return product;
+BuiltModule linked_module(const Workspace& workspace) {
+  BuiltModule built{.image = {.host_library = true},
+                    .bytes = read_if_there(workspace.path("module.so")).value_or(""),
+                    .extension = ".so"};
+  for (const std::string& entry : workspace.spec().entries) built.image.entries.push_back({entry, entry});
+  for (const std::string& name : workspace.spec().variables) built.image.variables.push_back({name, name});
+  return built;
 }
 
 }  // namespace bulkhead::compiler

@@ -1,4 +1,4 @@
-// The steps that every shared object of ipc/host_module.hpp shares, whichever compiler makes it.
+// Builds a shared object that follows ipc/host_module.hpp. These steps are the same for nvcc and the host compiler.
 #pragma once
 
 #include <functional>
@@ -7,7 +7,7 @@
 
 namespace bulkhead::compiler {
 
-/// Writes the ABI's header and the thunks' beside the unit, and returns the lines that include them.
+/// Writes host_module.hpp and thunks.h to the scratch folder, and returns the lines that include them.
 std::string write_thunk_headers(const Workspace& workspace);
 
 /// Compiles the source, followed by the given text, to `object_path`.
@@ -22,7 +22,7 @@ void compile_with_entries(const Workspace& workspace, const ObjectCompiler& comp
 /// Keeps only what the entries can reach, so that nothing else in the file needs to link.
 CommandResult link_library(const Workspace& workspace, const Strings& libraries);
 
-/// After a link that succeeded; `prints` and `stateful` are the caller's to fill in.
-BuiltModule linked_product(const Workspace& workspace);
+/// The result of a successful link. The caller fills in `prints` and `stateful`.
+BuiltModule linked_module(const Workspace& workspace);
 
 }  // namespace bulkhead::compiler

@@ -1,4 +1,4 @@
-// From the names in a spec to expressions and symbols, and to advice when a source has no such name.
+// Turns the names in a spec into C++ expressions and symbols, and explains when a source has no such name.
 #pragma once
 
 #include "compiler/common/declarations.hpp"

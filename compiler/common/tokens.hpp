@@ -21,7 +21,7 @@ using Tokens = std::vector<Token>;
 /// Comments and directives give no tokens.
 Tokens tokenize(std::string_view text);
 
-/// The index after the bracket that closes the one at `open`; the end if none does.
+/// The index after the bracket that closes the one at `open`; the number of tokens if none does.
 std::size_t skip_group(const Tokens& tokens, std::size_t open);
 
 }  // namespace bulkhead::compiler

@@ -11,13 +11,14 @@
 #include "compiler/common/compile_error.hpp"
 #include "compiler/toolchain/files.hpp"
 #include "support/os/descriptor.hpp"
+#include "support/os/files.hpp"
 #include "support/os/spawn.hpp"
 #include "support/text.hpp"
 
 namespace bulkhead::compiler {
 namespace {
 
-/// A quoted #include looks beside the including file first, and "../x.h" must find nothing of anybody else's there.
+/// A quoted #include looks beside the including file first, and "../x.h" must not reach outside the scratch folder.
 constexpr std::string_view kUnitPath = "u/u/u/u/u/u/u/u/bulkhead_unit.cu";
 constexpr std::uint64_t kMostOutputBytes = 1 << 20;
 
@@ -149,7 +150,7 @@ InputScan Workspace::scan_sources(const Strings& more_folders) const {
   return scan;
 }
 
-void Workspace::record_inputs(BuiltModule& product) const {
+void Workspace::record_inputs(BuiltModule& built) const {
   // NVRTC cannot list the headers that it read, so for it the scan goes on into the toolkit's.
   const auto listed = read_if_there(path("dependencies"));
   InputScan scan = scan_sources(listed ? Strings{"/usr/local/include"} : toolchain_.cuda_include);
@@ -158,8 +159,8 @@ void Workspace::record_inputs(BuiltModule& product) const {
     // Names from #line are listed too, and the source is part of the key already.
     if (!header.starts_with(scratch_) && header != spec().source && os::is_file(header)) scan.add_reported(header);
   }
-  product.inputs = scan.inputs();
-  product.reusable = scan.unchanged_since(first_scan_, start_ns_) && (listed || !first_scan_.saw_macro_include());
+  built.inputs = scan.inputs();
+  built.reusable = scan.unchanged_since(first_scan_, start_ns_) && (listed || !first_scan_.saw_macro_include());
 }
 
 }  // namespace bulkhead::compiler

@@ -1,4 +1,4 @@
-// One compile's surroundings: its source, its scratch folder, and the compilers' view of the user's folders.
+// What one compile works with: its source, its scratch folder, and the paths by which compilers see the user's folders.
 #pragma once
 
 #include <map>
@@ -32,14 +32,14 @@ class Workspace {
   [[nodiscard]] const InputScan& scan() const { return first_scan_; }
   [[nodiscard]] std::string path(std::string_view name) const { return scratch_ + "/" + std::string(name); }
 
-  /// Plain paths: a folder whose own is not is reached through a link in the scratch folder.
+  /// Paths that are safe for a shell: a folder with special characters is reached through a link in scratch.
   [[nodiscard]] std::string source_folder() const;
   [[nodiscard]] Strings include_flags() const;
   [[nodiscard]] std::string with_users_paths(std::string text) const;
 
-  /// `head`, the defines, the source under its own name and line numbers, and `tail`.
+  /// The text to compile: `head`, the defines, the source under its own name and line numbers, and `tail`.
   [[nodiscard]] std::string compose(std::string_view head, std::string_view tail) const;
-  /// Writes that to a file and returns its path.
+  /// Writes the result of `compose` to a file, and returns its path.
   [[nodiscard]] std::string write_unit(std::string_view head, std::string_view tail) const;
 
   /// What the source and the user's headers declare, as far as that shows without a preprocessor.
@@ -50,7 +50,7 @@ class Workspace {
 
   /// The options that make a compiler list the headers that it read, for `record_inputs`.
   [[nodiscard]] Strings dependency_flags() const { return {"-MD", "-MF", path("dependencies")}; }
-  void record_inputs(BuiltModule& product) const;
+  void record_inputs(BuiltModule& built) const;
 
  private:
   [[nodiscard]] std::string plain(const std::string& folder) const;
@@ -61,8 +61,8 @@ class Workspace {
   Toolchain toolchain_;
   std::string scratch_;
   Options options_;
-  std::string folder_;                        ///< Where the source's neighbours are; empty for `builtin`.
-  std::map<std::string, std::string> links_;  ///< By the folder that they lead to.
+  std::string folder_;                        ///< The base of relative #includes; empty for `builtin`.
+  std::map<std::string, std::string> links_;  ///< From a folder to the link that stands for it.
   std::int64_t start_ns_;
   InputScan first_scan_;
 };

@@ -20,7 +20,7 @@ CompileError needs_gpu(const std::string& reason) {
   return {kNeedsGpu, fmt::format("a GPU is needed: {}, which the cpu device does not cover", reason)};
 }
 
-/// Returns the lines that bring the prelude in. The toolkit's headers stand empty: the prelude has what is covered.
+/// Returns the lines that include the prelude. It replaces the toolkit's headers, so those are written as empty files.
 std::string write_prelude(const Workspace& workspace) {
   const auto write = [&](const std::string& name, std::string_view text) {
     write_file(workspace.path("prelude/" + name), text);
@@ -167,15 +167,15 @@ BuiltModule build_for_cpu(const Workspace& workspace) {
   compile_with_entries(
       workspace, [&](const std::string& tail) { return compiler.compile(tail); }, compiler.source().declarations);
   link_for_cpu(workspace, compiler.source());
-  BuiltModule product = linked_product(workspace);
-  product.image.prints = workspace.spec().functions;
-  const Elf elf = read_elf(product.bytes);
-  record_barrier_use(elf, product.bytes);
+  BuiltModule built = linked_module(workspace);
+  built.image.prints = workspace.spec().functions;
+  const Elf elf = read_elf(built.bytes);
+  record_barrier_use(elf, built.bytes);
   for (const ElfSymbol& symbol : elf.symbols) {
-    product.image.prints = product.image.prints || writes_output(symbol);
-    product.image.stateful = product.image.stateful || holds_state(symbol, compiler.source());
+    built.image.prints = built.image.prints || writes_output(symbol);
+    built.image.stateful = built.image.stateful || holds_state(symbol, compiler.source());
   }
-  return product;
+  return built;
 }
 
 }  // namespace bulkhead::compiler

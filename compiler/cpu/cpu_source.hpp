@@ -1,4 +1,4 @@
-// FairShareQueue preprocessed CUDA into plain C++.
+// Rewrites preprocessed CUDA into plain C++.
 //
 // A function that uses what only a GPU has keeps its signature, but its body becomes a call to `bulkhead_needs_gpu<N>`,
 // which nothing defines. The linker then says whether the entries can reach it, and the file's other kernels still run.

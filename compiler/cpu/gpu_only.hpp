@@ -7,7 +7,7 @@
 
 namespace bulkhead::compiler {
 
-/// What the token at `at` starts that only a GPU can do, in words for a message; otherwise empty.
+/// Describes the GPU-only feature that starts at token `at`, for an error message. Empty if none starts there.
 std::string gpu_only_feature(const Tokens& tokens, std::size_t at);
 
 /// Whether an #include names a header of the CUDA toolkit.

@@ -11,7 +11,7 @@ BuiltModule build_gpu_kernels(const Workspace& workspace);
 /// Host functions that may use a GPU, by nvcc.
 BuiltModule build_gpu_functions(const Workspace& workspace);
 
-/// The user's own PTX, cubin or fatbin, checked.
+/// Validates the user's own PTX, cubin or fatbin, and finds the spec's names in it.
 BuiltModule adopt_precompiled(const ipc::CompileRequest& request, std::string bytes);
 
 }  // namespace bulkhead::compiler

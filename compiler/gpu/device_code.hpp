@@ -1,4 +1,4 @@
-// What a cubin, a PTX text or a fatbin holds. Each reader throws a BAD_MODULE CompileError for bytes that are not one.
+// Lists the kernels and variables in a cubin, PTX or a fatbin. Invalid input throws a BAD_MODULE CompileError.
 #pragma once
 
 #include <optional>
@@ -10,7 +10,7 @@ namespace bulkhead::compiler {
 struct DeviceCode {
   Strings kernels;
   Strings variables;
-  Strings managed;  ///< Those of the variables that are __managed__.
+  Strings managed;  ///< The variables that are __managed__.
   bool prints = false;
   bool stateful = false;
 };

@@ -15,7 +15,7 @@ struct GpuBuild {
   bool succeeded = false;
   std::string log;
   std::string code;  ///< A cubin, or PTX.
-  std::string ptx;   ///< If the compiler gives it for nothing.
+  std::string ptx;   ///< Set if the compiler produces PTX at no extra cost.
   Strings instance_symbols;
 };
 
@@ -31,7 +31,7 @@ struct GpuTarget {
 GpuTarget choose_target(std::uint32_t compute_capability, const std::vector<int>& supported);
 
 struct NvccCommand {
-  Strings words;  ///< All but the kind of output and the files.
+  Strings words;  ///< The command line, without the kind of output and the file names.
   GpuTarget target;
 };
 

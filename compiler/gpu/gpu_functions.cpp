@@ -42,15 +42,15 @@ BuiltModule build_gpu_functions(const Workspace& workspace) {
   libraries.emplace_back("cudart");
   const CommandResult linked = link_library(workspace, libraries);
   if (!linked.succeeded) throw CompileError(kCompileFailed, "linking failed; `libs` names libraries\n" + linked.output);
-  BuiltModule product = linked_product(workspace);
-  const auto code = device_code_in(product.bytes);
+  BuiltModule built = linked_module(workspace);
+  const auto code = device_code_in(built.bytes);
   if (code) {
     refuse_managed(*code);
     find_variables(spec.variables, code->variables);
   }
-  product.image.prints = true;
-  product.image.stateful = !code || code->stateful;
-  return product;
+  built.image.prints = true;
+  built.image.stateful = !code || code->stateful;
+  return built;
 }
 
 }  // namespace bulkhead::compiler

@@ -18,7 +18,7 @@ DeviceCode contents_of(const GpuBuild& build) {
   return code;
 }
 
-/// The names did not compile. Without them the source shows what it does have, or its own errors undisturbed.
+/// After a failed compile, tries without the job's names, to list the source's kernels or show only its own errors.
 GpuBuild build_without_names(const Workspace& workspace, Build compiler, const RequiredNames& wanted,
                              const std::string& log) {
   GpuBuild plain = compiler(workspace, {});
@@ -47,17 +47,17 @@ BuiltModule build_kernels(const Workspace& workspace, Build compiler) {
 
   const DeviceCode code = contents_of(build);
   refuse_managed(code);
-  BuiltModule product{.bytes = build.code, .extension = is_elf(build.code) ? ".cubin" : ".ptx"};
+  BuiltModule built{.bytes = build.code, .extension = is_elf(build.code) ? ".cubin" : ".ptx"};
   const Declarations declared = workspace.declarations();
   auto instance_symbol = build.instance_symbols.begin();
   for (const std::string& entry : spec.entries) {
     const std::string known = has_template_arguments(entry) ? *instance_symbol++ : "";
-    product.image.entries.push_back({entry, known.empty() ? find_entry(entry, false, code.kernels, declared) : known});
+    built.image.entries.push_back({entry, known.empty() ? find_entry(entry, false, code.kernels, declared) : known});
   }
-  product.image.variables = find_variables(spec.variables, code.variables);
-  product.image.prints = code.prints;
-  product.image.stateful = code.stateful;
-  return product;
+  built.image.variables = find_variables(spec.variables, code.variables);
+  built.image.prints = code.prints;
+  built.image.stateful = code.stateful;
+  return built;
 }
 
 BuiltModule build_with_either(const Workspace& workspace) {

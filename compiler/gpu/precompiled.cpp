@@ -51,20 +51,20 @@ BuiltModule adopt_precompiled(const ipc::CompileRequest& request, std::string by
     throw CompileError(kNeedsGpu, fmt::format("a GPU is needed for {}: the cpu device runs CUDA source, not {}",
                                               spec.source, format_name(spec.kind)));
   }
-  BuiltModule product{.image = {.precompiled = true,
-                                .entries = unresolved(spec.entries),
-                                .variables = unresolved(spec.variables),
-                                .prints = !code || code->prints,
-                                .stateful = !code || code->stateful},
-                      .extension = is_elf(bytes)      ? ".cubin"
-                                   : is_fatbin(bytes) ? ".fatbin"
-                                                      : ".ptx"};
-  product.bytes = std::move(bytes);
-  if (!code) return product;
+  BuiltModule built{.image = {.precompiled = true,
+                              .entries = unresolved(spec.entries),
+                              .variables = unresolved(spec.variables),
+                              .prints = !code || code->prints,
+                              .stateful = !code || code->stateful},
+                    .extension = is_elf(bytes)      ? ".cubin"
+                                 : is_fatbin(bytes) ? ".fatbin"
+                                                    : ".ptx"};
+  built.bytes = std::move(bytes);
+  if (!code) return built;
   refuse_managed(*code);
-  for (ipc::Lowered& entry : product.image.entries) entry.symbol = find_entry(entry.written, false, code->kernels, {});
-  product.image.variables = find_variables(spec.variables, code->variables);
-  return product;
+  for (ipc::Lowered& entry : built.image.entries) entry.symbol = find_entry(entry.written, false, code->kernels, {});
+  built.image.variables = find_variables(spec.variables, code->variables);
+  return built;
 }
 
 }  // namespace bulkhead::compiler

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "support/os/files.hpp"
+
 namespace bulkhead::compiler {
 
 std::optional<std::string> read_if_there(const std::string& path) try {
@@ -14,9 +16,9 @@ void write_file(const std::string& path, std::string_view bytes) {
   std::error_code error;
   std::filesystem::create_directories(folder_of(path), error);
   if (error) throw std::system_error(error, "cannot make the folder " + folder_of(path));
+  const auto write = [&](int fd) { os::write_at(fd, bytes, 0); };
   try {
-    os::replace_file(
-        path, [&](int fd) { os::write_at(fd, bytes, 0); }, 0600);
+    os::replace_file(path, write, 0600);
   } catch (const std::system_error& failure) {
     throw std::system_error(failure.code(), "cannot write in " + folder_of(path));
   }

@@ -25,7 +25,7 @@ Mention mention_at(std::string_view text, std::size_t at) {
 
 }  // namespace
 
-bool still_holds(const Input& input) { return input.contents == os::version_of(input.path).contents; }
+bool is_unchanged(const Input& input) { return input.contents == os::version_of(input.path).contents; }
 
 std::string InputScan::record(const std::string& path) {
   std::string text;

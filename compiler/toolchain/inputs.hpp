@@ -12,12 +12,12 @@ namespace bulkhead::compiler {
 
 struct Input {
   std::string path;
-  support::Digest contents;  ///< Zero if there is no such file: a new one there could shadow a header.
+  support::Digest contents;  ///< Zero if there is no such file: a new file there could shadow a header.
 };
 
-bool still_holds(const Input& input);
+bool is_unchanged(const Input& input);
 
-/// Follows every #include, whatever #if it stands under, into every folder that could answer it. That finds more
+/// Follows every #include, whatever #if it stands under, into every folder that could hold the header. That finds more
 /// than a compiler reads, which costs a needless compile at worst.
 class InputScan {
  public:

@@ -1,6 +1,7 @@
 #include "compiler/toolchain/options.hpp"
 
 #include "compiler/toolchain/files.hpp"
+#include "support/os/files.hpp"
 #include "support/text.hpp"
 
 namespace bulkhead::compiler {

@@ -1,5 +1,7 @@
 #include "compiler/toolchain/text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <cctype>
 
 namespace bulkhead::compiler {
@@ -20,12 +22,7 @@ Strings split(std::string_view text, std::string_view separators) {
 }
 
 std::string join(const Strings& pieces, std::string_view separator) {
-  std::string text;
-  for (const std::string& piece : pieces) {
-    if (&piece != pieces.data()) text += separator;
-    text += piece;
-  }
-  return text;
+  return fmt::to_string(fmt::join(pieces, separator));
 }
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {

@@ -36,7 +36,7 @@ std::string join(const Strings& pieces, std::string_view separator);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 std::string without_byte_order_mark(std::string text);
 
-/// The start of a compiler's text, where the errors that matter are, in whole lines.
+/// The first lines of a compiler's output, which hold the errors that matter.
 std::string shortened(std::string text);
 
 }  // namespace bulkhead::compiler

@@ -8,6 +8,7 @@
 #include "compiler/toolchain/files.hpp"
 #include "support/os/environment.hpp"
 #include "support/os/file_version.hpp"
+#include "support/os/files.hpp"
 
 namespace bulkhead::compiler {
 namespace {

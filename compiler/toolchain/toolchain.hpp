@@ -5,11 +5,11 @@
 
 namespace bulkhead::compiler {
 
-/// What was not found is empty.
+/// A member is empty if that part was not found.
 struct Toolchain {
   std::string host_compiler;
   std::string nvcc;
-  std::string nvrtc;  ///< When empty, the dynamic loader may still know of one.
+  std::string nvrtc;  ///< When empty, the dynamic loader may still find the library.
   Strings cuda_include;
   std::string cuda_libraries;
 };
@@ -19,7 +19,7 @@ Toolchain find_toolchain(bool with_cuda);
 /// One of a CUDA toolkit's programs, or one on the PATH. Empty if there is none.
 std::string find_cuda_program(const std::string& name);
 
-/// Changes whenever a compiler is replaced, or a variable in the environment that steers one.
+/// Changes whenever a compiler is replaced, or an environment variable that affects a compiler changes.
 Strings identity_of(const Toolchain& toolchain);
 
 /// The compile cache's absolute path; empty if the environment names none.

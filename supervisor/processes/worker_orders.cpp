@@ -70,7 +70,7 @@ void WorkerProcess::build(const scheduling::SharedBuffer& buffer) {
     data = os::duplicate(buffer.on_host->get());
   } else if (order.fill = buffer.value->fill; !buffer.value->file.empty()) {
     data = os::Descriptor(::open(buffer.value->file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    if (!data) order.problem = "cannot open " + buffer.value->file + ": " + std::strerror(errno);
+    if (!data) order.open_error = "cannot open " + buffer.value->file + ": " + std::strerror(errno);
   } else if (buffer.value->sent) {
     data = os::duplicate(buffer.value->sent->get());
   } else if (order.fill.kind == ipc::Fill::Kind::data && order.fill.cuda_handle.empty()) {

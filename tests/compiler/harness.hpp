@@ -12,6 +12,7 @@
 #include "ipc/host_module.hpp"
 #include "ipc/module.hpp"
 #include "support/os/descriptor.hpp"
+#include "support/os/files.hpp"
 
 namespace bulkhead::compiler {
 

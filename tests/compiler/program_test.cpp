@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "support/os/files.hpp"
 #include "tests/compiler/harness.hpp"
 
 namespace bulkhead::compiler {

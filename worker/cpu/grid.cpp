@@ -14,10 +14,10 @@ namespace context = boost::context;
 /// A GPU gives a thread 512 KiB at most; the rest is for printf.
 constexpr std::size_t kStackBytes = 640 << 10;
 
-/// Lends the stack of one thread of a block. Stacks are made once and kept.
-class LentStack {
+/// Provides the stack for one thread of a block. Stacks are allocated once and reused.
+class PooledStack {
  public:
-  explicit LentStack(std::size_t thread) : thread_(thread) {}
+  explicit PooledStack(std::size_t thread) : thread_(thread) {}
 
   [[nodiscard]] context::stack_context allocate() const {
     static std::vector<context::stack_context> stacks;
@@ -32,7 +32,7 @@ class LentStack {
 
 template <class Body>
 context::fiber make_fiber(std::size_t thread, Body body) {
-  return {std::allocator_arg, LentStack(thread), body};
+  return {std::allocator_arg, PooledStack(thread), body};
 }
 
 template <class Visit>
@@ -69,7 +69,7 @@ void raise_fault(int code) {
   die(ipc::LastWords::Kind::fault, code, "CUDA_ERROR_LAUNCH_FAILED", "the kernel trapped");
 }
 
-/// Each round runs every living thread up to its next barrier, or its end.
+/// Each round runs every unfinished thread up to its next barrier, or its end.
 void run_block_in_rounds(abi::ThreadState& state, const abi::Entry& kernel, ipc::Dim3 size, void** arguments) {
   struct Thread {
     abi::Index3 index;

@@ -31,7 +31,7 @@ struct Driver {
 #undef BULKHEAD_DECLARE
 };
 
-/// The first call loads it, and may throw.
+/// The first call loads the driver's library, and may throw.
 const Driver& driver();
 
 /// Throws StickyError for a sticky error, and TaskRefused for any other.

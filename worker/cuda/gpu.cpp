@@ -19,7 +19,7 @@ std::string_view runner_fatbin();
 namespace bulkhead::worker::cuda {
 namespace {
 
-/// Four vectors a thread.
+/// Four vectors per thread.
 constexpr std::uint64_t kBytesPerBlock = kernels::kBlockThreads * 64;
 /// Several times what fits at once, so that the last, part-filled wave is a small share of the whole.
 constexpr std::uint64_t kBlocksPerMultiprocessor = 32;
@@ -45,8 +45,8 @@ Gpu::Gpu(CUdevice device, ipc::Board& board)
   board_address_ = register_host_memory(&board, sizeof board);
   load_own_kernels();
 
-  // A first launch and a first mark are slow, and a spare must not pay for them in a handover. They also prove that
-  // the device answers.
+  // A first launch and a first mark are slow, and a spare must not be slow when it takes over. They also prove that
+  // the device works.
   const kernels::Check nothing{ipc::Finding::Kind::guard};
   Gpu::check({&nothing, 1}, board.record(0).finding);
   Gpu::post(board.step, 1);
@@ -95,7 +95,7 @@ void Gpu::call(const abi::HostModule& module, const abi::Entry& entry, void** ar
   if (result == CUDA_ERROR_CONTEXT_IS_DESTROYED || (result == CUDA_SUCCESS && id != context_id_)) {
     die(ipc::LastWords::Kind::crash, 0, "DEVICE_RESET", "the function reset the device, which destroys its buffers");
   }
-  // A sticky error is found when the refusal is probed, and is then a fault.
+  // If the error is sticky, the loop finds that out when it checks the context, and reports a fault.
   if (const int code = last_error(); code != 0) {
     const char* name = module.error_name(code);
     const auto kind = code == CUDA_ERROR_OUT_OF_MEMORY ? TaskRefused::Kind::out_of_memory : TaskRefused::Kind::launch;

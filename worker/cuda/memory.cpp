@@ -23,7 +23,7 @@ CUmemAllocationProp properties_for(CUdevice device) {
 
 class DeviceBlock : public Block {
  public:
-  /// Takes the allocation over.
+  /// Takes ownership of the allocation.
   DeviceBlock(CUmemGenericAllocationHandle allocation, std::uint64_t bytes) : allocation_(allocation), bytes_(bytes) {}
   ~DeviceBlock() override {
     if (mapped_) driver().cuMemUnmap(base(), bytes_);
@@ -92,7 +92,7 @@ class IpcMapping : public Borrowed {
     if (offset <= size && bytes <= size - offset) return base_ + offset;
     throw TaskRefused(
         TaskRefused::Kind::launch, "BAD_ATTACHMENT",
-        fmt::format("the client's allocation has {} bytes, too few for {} from {} on", size, bytes, offset));
+        fmt::format("the client's allocation has {} bytes, too few for {} bytes at offset {}", size, bytes, offset));
   }
 
  private:

@@ -100,7 +100,7 @@ class Kernel : public Entry {
   std::vector<Parameter> parameters_;
 };
 
-/// `weights` and `ns::weights` as a compiler names them.
+/// The symbol that a compiler gives to a variable such as `weights` or `ns::weights`.
 std::string variable_symbol(std::string_view written) {
   if (written.find("::") == std::string_view::npos) return std::string(written);
   std::string symbol = "_ZN";

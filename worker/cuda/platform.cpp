@@ -51,7 +51,7 @@ class CudaPlatform : public Platform {
 std::unique_ptr<Platform> make_platform() {
   // One hardware queue is all that one stream needs, and it halves the time that a worker takes to start and to exit.
   ::setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
-  // Marks already tell which launch failed, and a launch that blocks would wait out a benchmark's hold.
+  // Marks already tell which launch failed, and a launch that blocks would stall behind a benchmark's held stream.
   ::unsetenv("CUDA_LAUNCH_BLOCKING");
   const CUresult result = driver().cuInit(0);
   if (result == CUDA_ERROR_STUB_LIBRARY) throw NoDriver();

@@ -35,7 +35,7 @@ CUresult call(const char* name, Parameters... arguments) {
   return reinterpret_cast<CUresult (*)(Parameters...)>(function)(arguments...);
 }
 
-/// What it allocates belongs to its context, and goes with that.
+/// Its allocations belong to its context, and are freed with the context.
 class GpuMatmul : public Matmul {
  public:
   explicit GpuMatmul(CUcontext context) : context_(context) {
@@ -65,7 +65,7 @@ class GpuMatmul : public Matmul {
     std::array<void*, 4> arguments{&a_, &b_, &target, &control_address_};
     require(driver().cuLaunchKernel(kernel_, kBlocks, 1, 1, kThreads, 1, 1, 0, stream_, arguments.data(), nullptr),
             "launch the matmul");
-    // Before the copy: one to pageable memory may hold up other threads' calls for as long as it waits.
+    // Wait first: a copy to pageable memory may hold up other threads' calls for as long as it waits.
     require(driver().cuStreamSynchronize(stream_), "run the matmul");
     Matrix product(kElements);
     require(driver().cuMemcpyDtoHAsync(product.data(), c_, kBytes, stream_), "fetch the product");
@@ -74,7 +74,7 @@ class GpuMatmul : public Matmul {
   }
 
  private:
-  /// So that no run can pass on the product of the one before.
+  /// Clears the output, so that no run can pass with the previous run's product.
   void clear_output() {
     require(driver().cuMemsetD8Async(c_, 0, kBytes, stream_), "clear the output");
     require(driver().cuStreamSynchronize(stream_), "clear the output");
@@ -141,7 +141,7 @@ std::unique_ptr<Machine> open_gpu(std::uint32_t ordinal) {
 namespace bulkhead::worker::isolation {
 
 std::unique_ptr<Machine> open_gpu(std::uint32_t /*ordinal*/) {
-  // It throws, saying whether the driver is missing or only the toolkit was.
+  // This call throws, saying whether the driver is missing or only the toolkit was.
   cuda::make_platform();
   return nullptr;
 }

@@ -13,7 +13,7 @@ namespace bulkhead::worker::isolation {
 enum class Output : std::uint8_t { valid, null };
 enum class Context : std::uint8_t { shared, own };
 
-/// Has everything loaded and allocated beforehand, since those calls can wait behind a running kernel.
+/// A Matmul loads and allocates everything beforehand, since those calls can wait behind a running kernel.
 class Matmul {
  public:
   virtual ~Matmul() = default;
@@ -26,9 +26,9 @@ class Matmul {
 class Machine {
  public:
   virtual ~Machine() = default;
-  /// `cuda:0 NVIDIA H100`.
+  /// Such as `cuda:0 NVIDIA H100`.
   [[nodiscard]] virtual std::string description() const = 0;
-  /// What this device calls the absence of an error.
+  /// This device's name for success.
   [[nodiscard]] virtual std::string success_name() const = 0;
   virtual std::unique_ptr<Matmul> prepare(Context context) = 0;
   /// Destroys every context, and with them whatever `prepare` made. Failures are left for the next use to show.

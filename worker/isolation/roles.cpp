@@ -39,7 +39,7 @@ bool report(const Machine& machine, std::string_view who, const std::function<Ma
   return right;
 }
 
-/// A rehearsal shows that whatever fails later is the fault's doing, and pays the costs of a first launch.
+/// A run before the fault shows that any later failure is caused by the fault, and pays the costs of a first launch.
 std::unique_ptr<Matmul> rehearsed(Machine& machine, Context context) {
   std::unique_ptr<Matmul> matmul = machine.prepare(context);
   if (!is_their_product(run_once(*matmul, Output::valid)))
@@ -52,7 +52,7 @@ std::unique_ptr<Matmul> rehearsed(Machine& machine, Context context) {
 void stand_by(const Machine& machine, Matmul& healthy, const std::function<void()>& meanwhile) {
   std::future<Matrix> product = std::async(std::launch::async, [&] { return healthy.run(Output::valid); });
   while (std::atomic_ref(healthy.control().started) == 0) {
-    // It cannot end unreleased, so this throws.
+    // A matmul can end before its release only by failing, so this throws.
     if (product.wait_for(std::chrono::milliseconds(1)) == std::future_status::ready) product.get();
   }
   say("working");

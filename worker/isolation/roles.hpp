@@ -4,7 +4,7 @@
 //   faulting                     the faulting one is about to start
 //   WHO CODE NAME right|wrong    how a matmul ended, and whether it left the right product
 //
-// WHO is `bystander`, `faulter`, or a way of going on: `new_context`, `context_reset` or `new_process`.
+// WHO is `bystander`, `faulter`, or a way to recover: `new_context`, `context_reset` or `new_process`.
 #pragma once
 
 #include <string_view>
@@ -13,10 +13,10 @@
 
 namespace bulkhead::worker::isolation {
 
-/// Unbuffered and whole, from any thread: the process may be dead a moment later.
+/// Writes one whole line, unbuffered, from any thread: the process may be dead a moment later.
 void say(std::string_view line);
 
-/// Both matmuls on two threads, and then every way that this process has of going on.
+/// Runs both matmuls on two threads, and then tries every way to recover within this process.
 void play_both(Machine& machine, Context context);
 /// Works until standard input ends.
 void play_bystander(Machine& machine);
