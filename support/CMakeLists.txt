@@ -1,2 +1,2 @@
-bulkhead_part(support USES fmt::fmt-header-only nlohmann_json::nlohmann_json xxHash::header_only)
+bulkhead_part(support USES Boost::headers fmt::fmt-header-only xxHash::header_only)
 add_subdirectory(os)

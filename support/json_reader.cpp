@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <nlohmann/json.hpp>
+#include <boost/json/basic_parser_impl.hpp>
+#include <boost/json/src.hpp>
 
 #include "support/text.hpp"
 
@@ -12,60 +13,74 @@ namespace {
 
 using Kind = JsonNode::Kind;
 
-/// Fills an array of nodes from the calls of nlohmann's SAX interface.
+using Text = boost::json::string_view;
+using Error = boost::system::error_code;
+
+constexpr std::size_t kDeepestNesting = 64;
+
+/// A handler for Boost.JSON's parser, which fills an array of nodes. Boost's own tree would round fractions.
 class NodeCollector {
  public:
-  explicit NodeCollector(std::vector<JsonNode>& nodes) : nodes_(nodes) {}
+  static constexpr std::size_t max_array_size = SIZE_MAX;
+  static constexpr std::size_t max_object_size = SIZE_MAX;
+  static constexpr std::size_t max_string_size = SIZE_MAX;
+  static constexpr std::size_t max_key_size = SIZE_MAX;
 
-  bool null() { return add(Kind::null, "null"); }
-  bool boolean(bool value) { return add(Kind::boolean, value ? "true" : "false"); }
-  bool number_integer(std::int64_t value) { return add(Kind::number, fmt::format_int(value).c_str()); }
-  bool number_unsigned(std::uint64_t value) { return add(Kind::number, fmt::format_int(value).c_str()); }
-  bool number_float(double /*value*/, const std::string& text) { return add(Kind::number, text); }
-  bool string(const std::string& text) { return add(Kind::string, text); }
-  static bool binary(nlohmann::json::binary_t& /*bytes*/) { return false; }
-  bool start_object(std::size_t /*size*/) { return open(Kind::object); }
-  bool start_array(std::size_t /*size*/) { return open(Kind::list); }
-  bool end_object() { return end_array(); }
-  bool end_array() {
-    const std::size_t first = open_[--depth_];
-    nodes_[first].span = count_ - first;
-    return true;
-  }
-  bool key(const std::string& text) {
-    next().key = text;
-    return true;
-  }
-  static bool parse_error(std::size_t position, const std::string& /*token*/, const nlohmann::json::exception& error) {
-    // It reads "[json.exception...] parse error at line 1, column 5: CAUSE; last read: ...".
-    std::string_view cause = error.what();
-    cause.remove_prefix(cause.find("] ") + 2);
-    if (cause.starts_with("parse error")) cause.remove_prefix(cause.find(": ") + 2);
-    cause = cause.substr(0, cause.find("; last read"));
-    throw JsonError(fmt::format("not valid JSON at byte {}: {}", position, printable(cause)));
-  }
+  explicit NodeCollector(std::vector<JsonNode>& nodes) : nodes_(nodes) { clear_next(); }
+
+  bool on_null(Error& /*error*/) { return add(Kind::null, "null"); }
+  bool on_bool(bool value, Error& /*error*/) { return add(Kind::boolean, value ? "true" : "false"); }
+  bool on_int64(std::int64_t /*value*/, Text text, Error& /*error*/) { return add(Kind::number, text); }
+  bool on_uint64(std::uint64_t /*value*/, Text text, Error& /*error*/) { return add(Kind::number, text); }
+  bool on_double(double /*value*/, Text text, Error& /*error*/) { return add(Kind::number, text); }
+  bool on_number_part(Text text, Error& /*error*/) { return extend(nodes_[count_].text, text); }
+  bool on_string(Text text, std::size_t /*size*/, Error& /*error*/) { return add(Kind::string, text); }
+  bool on_string_part(Text text, std::size_t /*size*/, Error& /*error*/) { return extend(nodes_[count_].text, text); }
+  bool on_key(Text text, std::size_t /*size*/, Error& /*error*/) { return extend(nodes_[count_].key, text); }
+  bool on_key_part(Text text, std::size_t size, Error& error) { return on_key(text, size, error); }
+  bool on_array_begin(Error& /*error*/) { return open(Kind::list); }
+  bool on_array_end(std::size_t /*size*/, Error& /*error*/) { return close(); }
+  bool on_object_begin(Error& /*error*/) { return open(Kind::object); }
+  bool on_object_end(std::size_t /*size*/, Error& /*error*/) { return close(); }
+  static bool on_document_begin(Error& /*error*/) { return true; }
+  static bool on_document_end(Error& /*error*/) { return true; }
+  static bool on_comment(Text /*text*/, Error& /*error*/) { return true; }
+  static bool on_comment_part(Text /*text*/, Error& /*error*/) { return true; }
 
  private:
-  JsonNode& next() { return count_ < nodes_.size() ? nodes_[count_] : nodes_.emplace_back(); }
+  static bool extend(std::string& text, Text more) {
+    text.append(more.data(), more.size());
+    return true;
+  }
 
-  bool add(Kind kind, std::string_view text) {
-    JsonNode& node = next();
-    node.kind = kind;
-    node.span = 1;
-    node.text = text;
-    ++count_;
+  void clear_next() {
+    JsonNode& next = count_ < nodes_.size() ? nodes_[count_] : nodes_.emplace_back();
+    next.span = 1;
+    next.key.clear();
+    next.text.clear();
+  }
+
+  bool add(Kind kind, Text text) {
+    nodes_[count_].kind = kind;
+    extend(nodes_[count_++].text, text);
+    clear_next();
     return true;
   }
 
   bool open(Kind kind) {
-    if (depth_ == open_.size()) throw JsonError("the JSON goes past the limit: a nesting of 64");
-    open_[depth_++] = count_;
+    open_.at(depth_++) = count_;
     return add(kind, "");
+  }
+
+  bool close() {
+    const std::size_t first = open_[--depth_];
+    nodes_[first].span = count_ - first;
+    return true;
   }
 
   std::vector<JsonNode>& nodes_;
   std::size_t count_ = 0;
-  std::array<std::size_t, 64> open_;  ///< Where each unfinished list or object begins.
+  std::array<std::size_t, kDeepestNesting> open_;  ///< Where each unfinished list or object begins.
   std::size_t depth_ = 0;
 };
 
@@ -121,10 +136,16 @@ void JsonValue::refuse(std::string_view wanted) const {
 }
 
 JsonValue JsonReader::parse(std::string_view text) {
-  // The parser would take a zero byte for the end.
-  if (text.find('\0') != std::string_view::npos) throw JsonError("not valid JSON: it has a zero byte in it");
-  NodeCollector collector(nodes_);
-  nlohmann::json::sax_parse(text.begin(), text.end(), &collector);
+  namespace json = boost::json;
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  json::parse_options options;
+  options.max_depth = kDeepestNesting;
+  json::basic_parser<NodeCollector> parser(options, nodes_);
+  Error error;
+  const std::size_t used = parser.write_some(false, text.data(), text.size(), error);
+  if (error == json::error::too_deep) throw JsonError("the JSON goes past the limit: a nesting of 64");
+  if (!error && used < text.size()) error = json::error::extra_data;
+  if (error) throw JsonError(fmt::format("not valid JSON at byte {}: {}", used + 1, error.message()));
   return {nodes_.front(), ""};
 }
 

@@ -25,6 +25,16 @@ TEST(JsonReader, AValueIsWrittenAgainAsItWas) {
   EXPECT_EQ(JsonReader().parse(text).json(), text);
 }
 
+TEST(JsonReader, EscapesAndAByteOrderMarkAreRead) {
+  JsonReader reader;
+  EXPECT_EQ(reader
+                .parse("\xEF\xBB\xBF"
+                       R"( {"a\tb":"x\u00e9\ud83d\ude00y"} )")["a\tb"]
+                .text(),
+            "xé😀y");
+  EXPECT_EQ(reader.parse("-12.5e3").json(), "-12.5e3");
+}
+
 TEST(JsonReader, AMemberIsFoundAtItsOwnLevelAndNotInAnEarlierDocument) {
   JsonReader reader;
   EXPECT_EQ(reader.parse(R"({"inner":{"x":1,"y":[{"x":3}]},"x":2})")["x"].as<int>(), 2);
@@ -51,8 +61,8 @@ TEST(JsonReader, BadTextIsRefusedAndTheReaderStillWorks) {
   const auto parsing = [&](std::string text) { return [&reader, text = std::move(text)] { reader.parse(text); }; };
   EXPECT_THAT(parsing(""), ThrowsMessage<JsonError>(HasSubstr("not valid JSON at byte 1")));
   EXPECT_THAT(parsing("{} x"), ThrowsMessage<JsonError>(HasSubstr("not valid JSON at byte 4")));
-  EXPECT_THAT(parsing("[\"\xff\"]"), ThrowsMessage<JsonError>(HasSubstr("UTF-8")));
-  EXPECT_THAT(parsing({"{}\0x", 4}), ThrowsMessage<JsonError>(HasSubstr("zero byte")));
+  EXPECT_THAT(parsing("[\"\xff\"]"), ThrowsMessage<JsonError>(HasSubstr("not valid JSON at byte 3")));
+  EXPECT_THAT(parsing({"{}\0x", 4}), ThrowsMessage<JsonError>(HasSubstr("not valid JSON at byte 3")));
   EXPECT_THAT(parsing(std::string(65, '[')), ThrowsMessage<JsonError>(HasSubstr("a nesting of 64")));
   EXPECT_EQ(reader.parse(std::string(64, '[') + std::string(64, ']')).items().size(), 1U);
 }
