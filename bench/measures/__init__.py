@@ -22,6 +22,7 @@ MEASURES: dict[str, Callable[[Rig], Iterator[Row]]] = {
     "stream": buffers.stream,
     "compile": compiling.variants,
     "memory": footprint.memory,
+    "resume": footprint.resume,
     "idle": footprint.idle,
     "python": python.from_python,
     "cupy": peers.cupy_pool,

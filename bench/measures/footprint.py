@@ -1,11 +1,13 @@
-"""What Bulkhead costs apart from its jobs: start-up, memory and idle cores."""
+"""What Bulkhead costs apart from its jobs: start-up, resuming, memory and idle cores."""
 
+import json
 import time
 from collections.abc import Callable, Iterator
 from statistics import median
 
 from bench import jobs
 from bench.measures.throughput import empty_count, long_empty_run, run_empty, steady_empty_rate
+from bench.process import execute
 from bench.rig import Rig
 from bench.run_folder import time_of
 from bench.table import Figure, Row, Target, attempt
@@ -48,6 +50,19 @@ def memory(rig: Rig) -> Iterator[Row]:
     yield Row(
         f"Time a job at {count:,} jobs", Figure(1e6 / steady_empty_rate(rig), "µs"), short, Target("at most", 1.2)
     )
+
+
+def resume(rig: Rig) -> Iterator[Row]:
+    """Resumes the long run of empty jobs, which has nothing left to do but read its results."""
+    run = long_empty_run(rig)[0]
+    command = [rig.program, "run", run.folder.with_suffix(".json"), "--out", run.folder, "--resume"]
+    ours = Figure(execute(command, rig.deadline, rig.environment).seconds, "s")
+    run.verify(empty_count(rig), 0)
+    began = time.monotonic()
+    with (run.folder / "results.jsonl").open("rb") as lines:
+        count = sum(1 for _ in map(json.loads, lines))
+    baseline = Figure(time.monotonic() - began, "s", "Python's json.loads of each line")
+    yield Row(f"Resuming after {count:,} results", ours, baseline, speedup=True)
 
 
 def idle(rig: Rig) -> Iterator[Row]:
