@@ -113,10 +113,12 @@ Spawned spawn(const Command& command) {
   setup.variables.push_back(nullptr);
   bp::process process =
       bp::posix::vfork_launcher()(launch_only.get_executor(), error, command.words.front(), arguments, setup);
+  const pid_t pid = process.id();
   // Boost's destructor would kill the child and block in waitpid.
   process.detach();
-  if (!error) return {setup.child};
-  if (setup.child != 0) wait_for(setup.child);
+  if (!error) return {pid};
+  // Newer versions of Boost have reaped the child already, so this may fail.
+  while (setup.child != 0 && ::waitpid(setup.child, nullptr, 0) < 0 && errno == EINTR) continue;
   return {0, {error.value(), std::generic_category()}};
 }
 

@@ -1,1 +1,1 @@
-bulkhead_test(support_tests USES os support)
+bulkhead_test(support_tests LABEL threaded USES os support)

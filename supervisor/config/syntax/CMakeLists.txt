@@ -1,1 +1,1 @@
-bulkhead_part(config_syntax USES support fmt::fmt-header-only yaml-cpp::library)
+bulkhead_part(config_syntax USES support Boost::headers fmt::fmt-header-only yaml-cpp::library)
