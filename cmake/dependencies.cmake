@@ -68,7 +68,7 @@ bulkhead_provides(xxHash::header_only xxhash.h)
 find_package(CLI11 REQUIRED CONFIG)
 bulkhead_provides(CLI11::CLI11 CLI/)
 
-find_package(nlohmann_json REQUIRED CONFIG)
+# Only the tests use it.
 bulkhead_provides(nlohmann_json::nlohmann_json nlohmann/)
 
 # Only the toolkit's headers and nvcc are needed. Without a toolkit, the target is empty.

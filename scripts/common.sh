@@ -47,13 +47,13 @@ install_build_packages() {
   # Debian 12's unversioned Boost, 1.74, is too old.
   if grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then boost=1.81; fi
   install_packages g++ cmake ninja-build "libboost$boost-dev" "libboost-context$boost-dev" libspdlog-dev libfmt-dev \
-    libyaml-cpp-dev libcli11-dev nlohmann-json3-dev libxxhash-dev "$@"
+    libyaml-cpp-dev libcli11-dev libxxhash-dev "$@"
 }
 
 # Installs what the build and its tests need, and any further packages named.
 install_test_packages() {
-  install_build_packages libgtest-dev libgmock-dev python3-pytest python3-numpy python3-jsonschema python3-yaml \
-    groff-base "$@"
+  install_build_packages libgtest-dev libgmock-dev nlohmann-json3-dev python3-pytest python3-numpy \
+    python3-jsonschema python3-yaml groff-base "$@"
 }
 
 # Prints how many compilers fit: one a core, and one for each 1.5 GiB of memory that is free to this container.

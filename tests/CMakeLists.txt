@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED CONFIG)
 include(GoogleTest)
 
 # Each test program has one CTest label, and the target LABEL_tests builds the programs that have it.
