@@ -72,17 +72,12 @@ class DeclarationReader {
   void read_type_and_shape() {
     if (const Node* node = node_.get("type")) {
       const std::string text = scope_.text(*node);
-      type_ = find_type(text);
-      if (!type_) {
-        const std::string hint =
-            scope_.find(text) ? "; for the variable, write $" + text : suggestion(text, type_names());
-        fail(node->where, "unknown type " + quote(text) + hint);
+      if (!find_type(text) && scope_.find(text)) {
+        fail(node->where, "unknown type " + quote(text) + "; for the variable, write $" + text);
       }
+      type_ = require_type(text, node->where);
     }
-    if (const Node* node = node_.get("shape")) {
-      shape_ = read_wholes(scope_, *node, "'shape'", {0, kMostBytes});
-      if (shape_->size() > kMostDimensions) fail(node->where, "a shape has at most 64 dimensions");
-    }
+    if (const Node* node = node_.get("shape")) shape_ = read_wholes(scope_, *node, "'shape'", {0, kMostBytes});
   }
 
   [[nodiscard]] Type type() const {

@@ -12,8 +12,6 @@
 
 namespace bulkhead::config {
 
-inline constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 56;
-
 struct Bounds {
   std::uint64_t least = 0;
   std::uint64_t most = std::numeric_limits<std::uint32_t>::max();

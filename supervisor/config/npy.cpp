@@ -7,7 +7,6 @@
 #include <cctype>
 #include <charconv>
 
-#include "supervisor/config/fields.hpp"
 #include "supervisor/config/syntax/text.hpp"
 #include "support/units.hpp"
 
@@ -126,17 +125,6 @@ std::string_view header_text(std::string_view start) {
 }
 
 }  // namespace
-
-std::uint64_t element_count(const Shape& shape, ipc::Type type) {
-  if (std::ranges::count(shape, 0) != 0) return 0;
-  std::uint64_t count = 1;
-  for (const std::uint64_t length : shape) {
-    if (__builtin_mul_overflow(count, length, &count) || count > kMostBytes / size_of(type)) {
-      fail("the shape is out of range: it comes to more than 2^56 bytes");
-    }
-  }
-  return count;
-}
 
 NpyHeader parse_npy_header(std::string_view start, std::uint64_t file_bytes) {
   const std::string_view text = header_text(start);

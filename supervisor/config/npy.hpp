@@ -2,23 +2,15 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "ipc/element.hpp"
+#include "supervisor/config/types.hpp"
 
 namespace bulkhead::config {
 
-using Shape = std::vector<std::uint64_t>;
-
-inline constexpr std::size_t kMostDimensions = 64;
 /// No header that is accepted reaches further into its file.
 inline constexpr std::size_t kLongestNpyHeader = std::size_t{128} << 10;
-
-/// Throws InputError if so many elements of `type` would pass 2^56 bytes.
-std::uint64_t element_count(const Shape& shape, ipc::Type type);
 
 struct NpyHeader {
   ipc::Type type = ipc::Type::f32;  ///< `bf16` for two-byte void, which is how NumPy stores its add-on bfloat16.

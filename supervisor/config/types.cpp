@@ -70,10 +70,28 @@ std::optional<Type> find_type(std::string_view name) {
   return found == kAliases.end() ? std::nullopt : std::optional(found->type);
 }
 
+Type require_type(std::string_view name, Location where) {
+  const std::optional<Type> type = find_type(name);
+  if (!type) fail(where, "unknown type " + quote(name) + suggestion(name, type_names()));
+  return *type;
+}
+
 std::vector<std::string_view> type_names() {
   std::vector<std::string_view> names(kAliases.size());
   std::ranges::transform(kAliases, names.begin(), &Alias::name);
   return names;
+}
+
+std::uint64_t element_count(const Shape& shape, Type type) {
+  if (shape.size() > kMostDimensions) fail("a shape has at most 64 dimensions");
+  if (std::ranges::count(shape, 0) != 0) return 0;
+  std::uint64_t count = 1;
+  for (const std::uint64_t length : shape) {
+    if (__builtin_mul_overflow(count, length, &count) || count > kMostBytes / size_of(type)) {
+      fail("the shape is out of range: it comes to more than 2^56 bytes");
+    }
+  }
+  return count;
 }
 
 IntegerRange range_of(Type type) {

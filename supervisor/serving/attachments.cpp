@@ -7,7 +7,6 @@
 #include <array>
 #include <charconv>
 
-#include "supervisor/config/fields.hpp"
 #include "supervisor/config/types.hpp"
 
 namespace bulkhead::serving {
@@ -82,21 +81,16 @@ config::Buffer read_attachment(const RequestLine& line, const config::Pair& pair
   const Node& node = *pair.value;
   node.expect_keys(kAttachmentKeys, "an attachment");
   const Node& type_name = node.require("type", "an attachment");
-  const std::optional<ipc::Type> type = config::find_type(type_name.text);
-  if (!type) {
-    fail(type_name.where,
-         "unknown type " + config::quote(type_name.text) + config::suggestion(type_name.text, config::type_names()));
-  }
-  config::Buffer buffer{*type};
+  const ipc::Type type = config::require_type(type_name.text, type_name.where);
+  config::Buffer buffer{type};
   for (const Node* extent : node.require("shape", "an attachment").one_or_many()) {
     buffer.shape.push_back(plain_whole(*extent));
   }
-  if (buffer.shape.size() > config::kMostDimensions) fail(node.where, "a shape has at most 64 dimensions");
-  buffer.count = config::located(node.where, [&] { return config::element_count(buffer.shape, *type); });
+  buffer.count = config::located(node.where, [&] { return config::element_count(buffer.shape, type); });
 
-  BufferValue value{support::digest_of(fmt::format("attached {} {}", serial, pair.key->text)), *type, buffer.count};
+  BufferValue value{support::digest_of(fmt::format("attached {} {}", serial, pair.key->text)), type, buffer.count};
   value.fill.kind = ipc::Fill::Kind::data;
-  value.fill.data_bytes = buffer.count * size_of(*type);
+  value.fill.data_bytes = buffer.count * size_of(type);
   ClientMemory place = read_place(line, node, value.fill.data_bytes, O_WRONLY);
   value.fill.data_offset = place.offset;
   value.fill.cuda_handle = std::move(place.cuda_handle);

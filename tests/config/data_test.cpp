@@ -192,5 +192,15 @@ TEST_F(Declarations, AreRefusedWithTheirCause) {
                    {config("{type: u8, shape: 1}"), "3", "no contents"}});
 }
 
+TEST_F(Declarations, NeedAKnownTypeAndAtMost64Dimensions) {
+  const auto config = [](const std::string& declaration) {
+    return "buffers: {x: {" + declaration + "}}\nvars: {T: f32}\njobs: [{args: [out: x]}]";
+  };
+  EXPECT_EQ(error(config("type: u8, shape: [" + repeated("1, ", 64) + "]")), "accepted");
+  expect_refusals({{config("type: u8, shape: [" + repeated("1, ", 65) + "]"), "2:32", "at most 64 dimensions"},
+                   {config("type: flaot, shape: 1"), "2:21", "did you mean 'float'"},
+                   {config("type: T, shape: 1"), "2:21", "write $T"}});
+}
+
 }  // namespace
 }  // namespace bulkhead::config
