@@ -46,7 +46,7 @@ struct Declaration {
   std::string parameters;
 };
 
-Declaration take_apart(const std::string& symbol) {
+Declaration split_symbol(const std::string& symbol) {
   if (!symbol.starts_with("_Z")) return {symbol, ""};
   Declaration parts{without_hidden_scopes(signature(symbol)), ""};
   std::string& name = parts.name;
@@ -70,8 +70,8 @@ Declaration take_apart(const std::string& symbol) {
   return parts;
 }
 
-/// The demangler's word for one that people write another way.
-std::string_view usual_word(std::string_view word) {
+/// Maps an alias or a number, as people write it, to one standard spelling.
+std::string_view standard_spelling(std::string_view word) {
   static constexpr std::array<std::pair<std::string_view, std::string_view>, 16> kAliases{{
       {"true", "1"},
       {"false", "0"},
@@ -108,7 +108,7 @@ std::string canonical(std::string_view name) {
     }
     const std::size_t start = at;
     while (at < name.size() && is_word(name[at])) ++at;
-    const std::string_view word = usual_word(name.substr(start, at - start));
+    const std::string_view word = standard_spelling(name.substr(start, at - start));
     if (word == "int" && (out.ends_with("unsigned") || out.ends_with("long") || out.ends_with("short"))) continue;
     if (is_digit(word.front()) && out.ends_with(')') && out.rfind('(') != npos) out.resize(out.rfind('('));
     if (!out.empty() && is_word(out.back())) out += ' ';
@@ -117,7 +117,7 @@ std::string canonical(std::string_view name) {
   return out.starts_with("::") ? out.substr(2) : out;
 }
 
-std::string listed(std::vector<std::string> names) {
+std::string sorted_list(std::vector<std::string> names) {
   std::sort(names.begin(), names.end());
   names.erase(std::unique(names.begin(), names.end()), names.end());
   std::string text;
@@ -126,7 +126,8 @@ std::string listed(std::vector<std::string> names) {
   return text;
 }
 
-std::string absence(std::string_view written, const std::vector<std::string>& symbols, std::string_view noun) {
+std::string not_found_message(std::string_view written, const std::vector<std::string>& symbols,
+                              std::string_view noun) {
   if (symbols.empty()) return fmt::format("no {} named '{}': the module has no {}s", noun, written, noun);
   const std::string instance_prefix = canonical(written) + "<";
   std::vector<std::string> names;
@@ -137,9 +138,9 @@ std::string absence(std::string_view written, const std::vector<std::string>& sy
   }
   if (!instances.empty()) {
     return fmt::format("{} '{}' is a template and needs its arguments; the module has {}", noun, written,
-                       listed(instances));
+                       sorted_list(instances));
   }
-  return fmt::format("no {} named '{}'; the module has {}", noun, written, listed(names));
+  return fmt::format("no {} named '{}'; the module has {}", noun, written, sorted_list(names));
 }
 
 ParameterClass class_of(std::string_view type) {
@@ -164,22 +165,23 @@ std::string signature(const std::string& symbol) {
   return text ? text.get() : symbol;
 }
 
-std::string source_name(const std::string& symbol) { return take_apart(symbol).name; }
+std::string source_name(const std::string& symbol) { return split_symbol(symbol).name; }
 
-std::string parameter_list(const std::string& symbol) { return take_apart(symbol).parameters; }
+std::string parameter_list(const std::string& symbol) { return split_symbol(symbol).parameters; }
 
 NameMatch match_name(std::string_view written, const std::vector<std::string>& symbols, std::string_view noun) {
   if (std::find(symbols.begin(), symbols.end(), written) != symbols.end()) return {std::string(written), ""};
   const std::string wanted = canonical(written);
-  std::vector<std::string> fits;
+  std::vector<std::string> matches;
   for (const std::string& symbol : symbols) {
-    const bool known = std::find(fits.begin(), fits.end(), symbol) != fits.end();
-    if (!known && canonical(source_name(symbol)) == wanted) fits.push_back(symbol);
+    const bool known = std::find(matches.begin(), matches.end(), symbol) != matches.end();
+    if (!known && canonical(source_name(symbol)) == wanted) matches.push_back(symbol);
   }
-  if (fits.empty()) return {"", absence(written, symbols, noun)};
-  if (fits.size() == 1) return {fits.front(), ""};
-  for (std::string& fit : fits) fit = fmt::format("{} for {}", fit, signature(fit));
-  return {"", fmt::format("{} '{}' is ambiguous; write one of the mangled names {}", noun, written, listed(fits))};
+  if (matches.empty()) return {"", not_found_message(written, symbols, noun)};
+  if (matches.size() == 1) return {matches.front(), ""};
+  for (std::string& match : matches) match = fmt::format("{} for {}", match, signature(match));
+  return {"",
+          fmt::format("{} '{}' is ambiguous; write one of the mangled names {}", noun, written, sorted_list(matches))};
 }
 
 std::vector<ParameterClass> parameter_classes(const std::string& symbol) {

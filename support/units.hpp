@@ -1,3 +1,4 @@
+// Formats sizes and durations for people, and rounds sizes up.
 #pragma once
 
 #include <chrono>

@@ -77,18 +77,18 @@ std::string find_entry(const std::string& written, bool functions, const Strings
     }
     templates.insert(name + "<...>");
   }
-  if (templates.empty()) throw CompileError(kNoSuchKernel, match.problem);
+  if (templates.empty()) throw CompileError(kNoSuchKernel, match.error);
   const std::string list = join({templates.begin(), templates.end()}, ", ");
   throw CompileError(kNoSuchKernel, symbols.empty()
                                         ? fmt::format("no {} named '{}'; the module has {}", noun, written, list)
-                                        : fmt::format("{}; its templates are {}", match.problem, list));
+                                        : fmt::format("{}; its templates are {}", match.error, list));
 }
 
 std::vector<ipc::Lowered> find_variables(const Strings& written, const Strings& symbols) {
   std::vector<ipc::Lowered> variables;
   for (const std::string& name : written) {
     const support::NameMatch match = support::match_name(name, symbols, "variable");
-    if (match.symbol.empty()) throw CompileError(kNoSuchVariable, match.problem);
+    if (match.symbol.empty()) throw CompileError(kNoSuchVariable, match.error);
     variables.push_back({name, match.symbol});
   }
   return variables;

@@ -2,7 +2,7 @@
 
 namespace bulkhead::config {
 
-void BufferFinder::turn_to(const Layers& declarations, Instance job) {
+void BufferFinder::switch_to(const Layers& declarations, Instance job) {
   declarations_ = declarations;
   job_ = job;
 }

@@ -1,4 +1,4 @@
-// Finds the buffer that a name stands for in one job, and keeps declarations that need no second reading.
+// Finds the buffer that a name refers to in one job, and caches declarations until their variables change.
 #pragma once
 
 #include <string>
@@ -13,11 +13,11 @@ class BufferFinder {
  public:
   BufferFinder(Scope& scope, Inputs& inputs, JobCatalog& catalog) : scope_(scope), inputs_(inputs), catalog_(catalog) {}
 
-  void turn_to(const Layers& declarations, Instance job);
+  void switch_to(const Layers& declarations, Instance job);
 
-  /// A declared name, `JOB.BUFFER`, or a name from the surroundings. Throws InputError or EntryNotPlaced.
+  /// A declared name, `JOB.BUFFER`, or a buffer from the PlanContext. Throws InputError or EntryNotPlaced.
   Buffer named(const std::string& name, Location where);
-  /// The declaration written out under `expect` for `output`.
+  /// Reads the declaration given under `expect` for `output`.
   Buffer expected(const Pair& declaration, const Output& output);
 
  private:

@@ -78,13 +78,15 @@ class ControlReader {
       fail(node.where, "'benchmark' measures time on the device, where a function with 'host: true' does not run");
     }
     if (!work_.signals.empty())
-      fail(node.where, "'benchmark' cannot go with 'signals': it would measure their timetable");
+      fail(node.where, "'benchmark' cannot be used with 'signals': it would measure the time spent waiting for them");
     work_.recipe.benchmark = benchmark;
   }
 
   Cell read_cell(const Node& node, Words known, std::string_view what) {
     node.expect_keys(known, what);
-    if (runs_on_host()) fail(node.where, fmt::format("{} cannot reach the copies that 'host: true' works on", what));
+    if (runs_on_host())
+      fail(node.where,
+           fmt::format("{} cannot be used with 'host: true': the function works on copies of the buffers", what));
     const Node& buffer = node.require("buffer", what);
     const std::string name = scope_.text(buffer);
     const std::vector<Output> outputs = slots_.outputs();

@@ -7,8 +7,8 @@
 
 namespace bulkhead::config {
 
-/// `timeout`, `retries`, `lane`, `expect_status`, `repeat`, `benchmark`, `signals`, `heartbeat` and `stop`, once the
-/// steps are in `work`. Throws InputError.
+/// Reads `timeout`, `retries`, `lane`, `expect_status`, `repeat`, `benchmark`, `signals`, `heartbeat` and `stop`. The
+/// steps must be in `work` already. Throws InputError.
 void read_controls(Work& work, const Keys& keys, Scope& scope, const Slots& slots);
 
 }  // namespace bulkhead::config

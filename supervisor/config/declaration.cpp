@@ -27,7 +27,7 @@ void check_declaration(const Node& declaration) {
   const Node* contents = nullptr;
   for (const std::string_view key : {"file", "values", "fill"}) {
     const Node* value = declaration.get(key);
-    if (value != nullptr && contents != nullptr) fail(value->where, "give just one of 'file', 'values' and 'fill'");
+    if (value != nullptr && contents != nullptr) fail(value->where, "give only one of 'file', 'values' and 'fill'");
     if (value != nullptr) contents = value;
   }
   const Node* pad = declaration.get("pad");
@@ -56,7 +56,7 @@ class DeclarationReader {
     read_type_and_shape();
     std::optional<BufferValue> value = read_contents();
     Buffer buffer{type(), shape()};
-    buffer.count = located(shape_place(), [&] { return element_count(buffer.shape, buffer.type); });
+    buffer.count = located(shape_location(), [&] { return element_count(buffer.shape, buffer.type); });
     buffer.mapped = is_mapped();
     if (value) {
       value->type = buffer.type;
@@ -92,7 +92,7 @@ class DeclarationReader {
     return *data_shape_;
   }
 
-  [[nodiscard]] Location shape_place() const { return shape_ ? node_.get("shape")->where : node_.where; }
+  [[nodiscard]] Location shape_location() const { return shape_ ? node_.get("shape")->where : node_.where; }
 
   bool is_mapped() {
     const Node* memory = node_.get("memory");
@@ -156,11 +156,8 @@ class DeclarationReader {
   }
 
   Shape append_datum(std::string& bytes, const Datum& datum) const {
-    const auto* list = datum.as<List>();
-    for (const Datum& item : list != nullptr ? std::span(**list) : std::span(&datum, 1)) {
-      append_element(bytes, type(), encode_element(type(), item));
-    }
-    return list != nullptr ? Shape{(*list)->size()} : Shape{};
+    for (const Datum& item : datum.one_or_many()) append_element(bytes, type(), encode_element(type(), item));
+    return datum.as<List>() != nullptr ? Shape{datum.one_or_many().size()} : Shape{};
   }
 
   void fit_data(BufferValue& value) {
@@ -184,7 +181,7 @@ class DeclarationReader {
   const Buffer* like_;
   std::optional<Type> type_;
   std::optional<Shape> shape_;
-  std::optional<Shape> data_shape_;  ///< Of `file` or `values`.
+  std::optional<Shape> data_shape_;  ///< The shape of the data in `file` or `values`.
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// FairShareQueue a buffer's declaration into its type, shape and contents.
+// Reads a buffer's declaration: its type, shape and contents.
 #pragma once
 
 #include <cstdint>
@@ -21,10 +21,10 @@ struct Buffer {
   [[nodiscard]] bool has_contents() const { return !std::holds_alternative<std::monostate>(source); }
 };
 
-/// Checks what can be checked of a `buffers` mapping without a job's variables.
+/// Makes the checks of a `buffers` mapping that do not depend on a job's variables.
 void check_declarations(const Node& buffers);
 
-/// `like`, if given, lends its type and shape. Throws InputError.
+/// `like`, if not null, supplies the default type and shape. Throws InputError.
 Buffer read_declaration(Scope& scope, Inputs& inputs, const Node& declaration, std::string_view name,
                         const Buffer* like);
 

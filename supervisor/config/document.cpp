@@ -21,9 +21,8 @@ constexpr std::array<std::string_view, 8> kTopKeys{"version", "device",  "lanes"
 std::string read_config(const std::filesystem::path& config) {
   try {
     return read_start(config, kLargestConfig + 1);
-  } catch (const InputError& problem) {
-    throw ConfigError(
-        fmt::format("{}: cannot read the config: {}", support::printable(config.string()), problem.what()));
+  } catch (const InputError& error) {
+    throw ConfigError(fmt::format("{}: cannot read the config: {}", support::printable(config.string()), error.what()));
   }
 }
 
@@ -33,10 +32,10 @@ void check_top_level(const Node& root) {
   root.expect_map("the config");
   for (const Pair& pair : root.pairs) {
     const std::string& key = pair.key->text;
-    // Keys that start with `x-` are a home for anchors.
+    // Keys that start with `x-` are ignored, so that users have somewhere to define anchors.
     if (key.starts_with("x-") || std::ranges::count(kTopKeys, key) != 0) continue;
     if (std::ranges::count(kKeyNames, key) != 0) {
-      fail(pair.key->where, quote(key) + " is a job's key: put it in a job, or under 'defaults'");
+      fail(pair.key->where, quote(key) + " is a job key: put it in a job, or under 'defaults'");
     }
     fail_unknown_key(pair, kTopKeys, "the config");
   }
@@ -50,7 +49,7 @@ const Node& add_text(NodeStore& nodes, std::string_view text) {
   return node;
 }
 
-/// Quotes and lists are YAML's. Anything else is taken whole, so that `*.cu` and `a #1` need no second quoting.
+/// Parses quoted text and lists as YAML. Takes anything else literally, so `*.cu` and `a #1` need no YAML quotes.
 const Node& read_assigned(NodeStore& nodes, std::string_view text) {
   if (text.find_first_of("'\"[") != 0) return add_text(nodes, text);
   const std::size_t first = nodes.size();
@@ -58,8 +57,8 @@ const Node& read_assigned(NodeStore& nodes, std::string_view text) {
     const Node& value = load_yaml(text, nodes);
     for (std::size_t i = first; i < nodes.size(); ++i) nodes[i].where = kCommandLine;
     return value;
-  } catch (const InputError& problem) {
-    fail(kCommandLine, quote(text) + ": " + problem.what());
+  } catch (const InputError& error) {
+    fail(kCommandLine, quote(text) + ": " + error.what());
   }
 }
 
@@ -107,7 +106,7 @@ void read_entries(Document& document, const Node& jobs, const Keys& defaults, Sc
     entry.sweep = read_sweep(entry, document.overrides, document.inputs, scope);
     combinations += entry.sweep.combinations;
     if (document.inputs.context() != nullptr && combinations > PlanContext::kMostJobsInALine) {
-      fail(job->where, fmt::format("this goes past the limit of {} jobs in a line", PlanContext::kMostJobsInALine));
+      fail(job->where, fmt::format("this exceeds the limit of {} jobs in a line", PlanContext::kMostJobsInALine));
     }
     if (combinations > kMostJobs) fail(job->where, kTooManyJobs);
   }
@@ -135,7 +134,7 @@ void Document::read(const Node& root) {
   settings = read_settings(root, scope);
 
   const Node& jobs = root.require("jobs", "the config");
-  jobs_place = jobs.where;
+  jobs_location = jobs.where;
   read_entries(*this, jobs, defaults, scope);
   check_overrides(overrides, defaults.vars, entries);
 }

@@ -1,4 +1,4 @@
-// A config file as it is written, with `--set` applied: its settings and its entries, not yet its jobs.
+// A config file as it is written, with `--set` applied: its settings and its job entries, before sweeps are expanded.
 #pragma once
 
 #include <filesystem>
@@ -15,7 +15,7 @@ namespace bulkhead::config {
 struct Document {
   /// Throws InputError, or ConfigError for a file that cannot be read.
   Document(const std::filesystem::path& config, const std::vector<std::string>& assignments);
-  /// A line of a server's client. Both must outlive it.
+  /// Reads a request line that a client sent to the server. Both arguments must outlive the document.
   Document(const Node& root, PlanContext& context);
 
   NodeStore nodes;
@@ -23,7 +23,7 @@ struct Document {
   Overrides overrides;
   support::Digest digest;
   Settings settings;
-  Location jobs_place;
+  Location jobs_location;
   JobIndex first_job = 0;
   std::vector<JobEntry> entries;
 

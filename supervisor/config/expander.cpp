@@ -10,8 +10,8 @@
 namespace bulkhead::config {
 namespace {
 
-/// The job's own `name`, else what it calls, else what its first step calls.
-const Node& naming_node(const JobEntry& entry) {
+/// The job's `name`, else its kernel or function, else that of its first step.
+const Node& name_node(const JobEntry& entry) {
   for (const Key key : {Key::name, Key::kernel, Key::function}) {
     if (entry.keys[key] != nullptr) return *entry.keys[key];
   }
@@ -40,25 +40,24 @@ Expander::Expander(Document& document, JobCatalog& catalog, InheritedNames& inhe
       modules_(scope_, document.inputs) {}
 
 template <class Action>
-decltype(auto) Expander::with_context(const Action& action) {
+decltype(auto) Expander::with_swept_values(const Action& action) {
   try {
     return action();
-  } catch (const InputError& problem) {
+  } catch (const InputError& error) {
     std::string label;
     entry().sweep.append_label(label, combination_);
-    fail(problem.where.value_or(entry().keys.where),
-         problem.what() + (label.empty() ? "" : " (for " + quote(label) + ")"));
+    fail(error.where.value_or(entry().keys.where), error.what() + (label.empty() ? "" : " (for " + quote(label) + ")"));
   }
 }
 
-void Expander::turn_to(std::uint32_t entry, std::uint32_t combination) {
+void Expander::switch_to(std::uint32_t entry, std::uint32_t combination) {
   if (std::exchange(instance_.entry, entry) != entry) scope_.enter(this->entry().keys.vars, this->entry().sweep);
   combination_ = combination;
   scope_.seek(combination);
 }
 
 void Expander::seek(Instance instance) {
-  turn_to(instance.entry, document_.entries[instance.entry].combination_of(instance.number));
+  switch_to(instance.entry, document_.entries[instance.entry].combination_of(instance.number));
   instance_ = instance;
 }
 
@@ -71,8 +70,8 @@ std::vector<std::uint32_t> Expander::select(std::uint32_t entry) {
   Memo<bool> verdict;
   std::vector<std::uint32_t> selected;
   for (std::uint32_t combination = 0; combination < swept.sweep.combinations; ++combination) {
-    turn_to(entry, combination);
-    if (scope_.remember(verdict, [&] { return with_context(passes); })) selected.push_back(combination);
+    switch_to(entry, combination);
+    if (scope_.remember(verdict, [&] { return with_swept_values(passes); })) selected.push_back(combination);
   }
   selected.shrink_to_fit();
   return selected;
@@ -80,7 +79,8 @@ std::vector<std::uint32_t> Expander::select(std::uint32_t entry) {
 
 const std::string& Expander::name() {
   return scope_.remember_for_job(name_, [&] {
-    return with_context([&] { return std::string(trim(read_word(scope_, naming_node(entry()), "the job's name"))); });
+    return with_swept_values(
+        [&] { return std::string(trim(read_word(scope_, name_node(entry()), "the job's name"))); });
   });
 }
 
@@ -91,7 +91,7 @@ std::string Expander::id() {
 }
 
 const Expander::Built& Expander::built() {
-  return scope_.remember_for_job(built_, [&] { return with_context([&] { return build(); }); });
+  return scope_.remember_for_job(built_, [&] { return with_swept_values([&] { return build(); }); });
 }
 
 Expander::Built Expander::build() {
@@ -105,7 +105,7 @@ Expander::Built Expander::build() {
   const Program& program = scope_.remember_for_job(program_, [&] { return modules_.read(launches); });
   work->modules = program.modules;
   work->recipe.steps = program.steps;
-  buffers_.turn_to(keys.buffers, instance_);
+  buffers_.switch_to(keys.buffers, instance_);
   Slots slots(*work, buffers_);
   for (std::size_t i = 0; i < launches.size(); ++i) {
     ipc::Step& step = work->recipe.steps[i];
@@ -122,7 +122,8 @@ Expander::Built Expander::build() {
 std::vector<JobRange> Expander::read_after(const Node& node) {
   std::vector<JobRange> ranges;
   const std::vector<const Node*> items = node.one_or_many();
-  // Last first: if the list runs ahead in the config, waiting for its last job settles all the others too.
+  // In reverse: if the listed jobs come later in the config, they are all placed once the last one is, so this entry
+  // is retried only once.
   for (auto item = items.rbegin(); item != items.rend(); ++item) {
     const std::string name = scope_.text(**item);
     // Empty text lets the first link of a swept chain wait for nothing.

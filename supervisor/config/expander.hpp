@@ -1,4 +1,4 @@
-// Makes jobs out of entries, one at a time, redoing only the parts whose variables have changed.
+// Expands entries into jobs, one at a time, recomputing only the parts whose variables have changed.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 #include "supervisor/config/buffer_finder.hpp"
 #include "supervisor/config/document.hpp"
-#include "supervisor/config/modules.hpp"
+#include "supervisor/config/module_reader.hpp"
 #include "supervisor/config/output_keys.hpp"
 
 namespace bulkhead::config {
@@ -20,7 +20,8 @@ class Expander {
   /// The combinations of an entry that pass its `where`.
   std::vector<std::uint32_t> select(std::uint32_t entry);
 
-  /// The rest are about the instance last sought, and throw InputError; `work` and `outputs` also throw EntryNotPlaced.
+  /// Chooses the instance that the functions below describe. They throw InputError, and `work` and `outputs` also
+  /// throw EntryNotPlaced.
   void seek(Instance instance);
   const std::string& name();
   /// The axes that `name` read.
@@ -37,10 +38,10 @@ class Expander {
   };
 
   [[nodiscard]] const JobEntry& entry() const { return document_.entries[instance_.entry]; }
-  void turn_to(std::uint32_t entry, std::uint32_t combination);
-  /// Adds the swept values to a problem of `action`, which may hold for them alone.
+  void switch_to(std::uint32_t entry, std::uint32_t combination);
+  /// Calls `action`, and adds the swept values to its error message, since other values may be valid.
   template <class Action>
-  decltype(auto) with_context(const Action& action);
+  decltype(auto) with_swept_values(const Action& action);
   const Built& built();
   Built build();
   std::vector<JobRange> read_after(const Node& node);

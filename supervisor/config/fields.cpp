@@ -18,7 +18,7 @@ struct TimeUnit {
   std::string_view suffix;
   double seconds;
 };
-// A suffix comes before those that it ends with.
+// The first match wins, so `ms` must come before `s`.
 constexpr std::array<TimeUnit, 8> kTimeUnits{
     {{"ns", 1e-9}, {"us", 1e-6}, {"µs", 1e-6}, {"ms", 1e-3}, {"s", 1}, {"min", 60}, {"m", 60}, {"h", 3600}}};
 
@@ -28,7 +28,7 @@ constexpr std::array<std::string_view, 6> kNo{"no", "No", "NO", "off", "Off", "O
 std::uint64_t whole_within(const Datum& datum, std::string_view what, Bounds bounds) {
   const Integer value = to_whole(datum);
   if (value < bounds.least || value > bounds.most) {
-    fail(fmt::format("{} is out of range for {}, which takes {} to {}", to_text(datum), what, bounds.least,
+    fail(fmt::format("{} is out of range for {}: it must be from {} to {}", to_text(datum), what, bounds.least,
                      bounds.most));
   }
   return static_cast<std::uint64_t>(value);
@@ -73,10 +73,7 @@ std::vector<std::uint64_t> read_wholes(Scope& scope, const Node& node, std::stri
   if (node.is_list()) return values;
   scope.at(node, [&] {
     const Datum datum = scope.evaluate(node);
-    const auto* list = datum.as<List>();
-    for (const Datum& item : list != nullptr ? std::span(**list) : std::span(&datum, 1)) {
-      values.push_back(whole_within(item, what, bounds));
-    }
+    for (const Datum& item : datum.one_or_many()) values.push_back(whole_within(item, what, bounds));
   });
   return values;
 }
@@ -99,7 +96,7 @@ Duration read_duration(Scope& scope, const Node& node) {
     const Datum datum = scope.interpret(node);
     const double seconds = datum.is_number() ? to_double(datum) : seconds_of(trim(to_text(datum)));
     if (!(seconds >= 0 && seconds <= kLongestSeconds)) {
-      fail(quote(to_text(datum)) + " is out of range for a duration, which takes 0 to ten years");
+      fail(quote(to_text(datum)) + " is out of range for a duration: it must be from 0 to ten years");
     }
     return Duration(std::llround(seconds * 1e9));
   });

@@ -1,4 +1,4 @@
-// Reads one value of the config as the kind of thing that its key takes. All throw InputError.
+// Reads one config value as a number, a flag, a duration, a choice or text. All throw InputError.
 #pragma once
 
 #include <cstdint>
@@ -27,10 +27,10 @@ bool read_flag(Scope& scope, const Node& node);
 Duration read_duration(Scope& scope, const Node& node);
 Duration read_positive_duration(Scope& scope, const Node& node, std::string_view what);
 
-/// The place in `choices` of the node's text.
+/// The index in `choices` of the node's text.
 std::size_t read_choice(Scope& scope, const Node& node, std::string_view what, Words choices);
 
-/// Text that is not empty and can be handed to the system.
+/// Text that is not blank and has no zero byte, so that it can be a path or a program's argument.
 std::string read_word(Scope& scope, const Node& node, std::string_view what);
 
 }  // namespace bulkhead::config

@@ -20,7 +20,7 @@ void set_integer_bounds(Fill& fill, ipc::Type type, const Datum& low, const Datu
   const Integer first = to_whole(low);
   const Integer end = to_whole(high);
   if (end > range_of(type).most + 1) fail(fmt::format("{} is out of range for {}", to_text(high), name_of(type)));
-  if (first >= end) fail("'uniform' needs its low bound below its high one, which is never reached");
+  if (first >= end) fail("'uniform' needs low < high; the high bound is excluded");
   fill.low = static_cast<std::uint64_t>(first);
   fill.span = static_cast<std::uint64_t>(end - first);
 }
@@ -32,7 +32,7 @@ void set_real_parameters(Fill& fill, ipc::Type type, const Datum& first, const D
   if (fill.kind == Fill::Kind::normal) {
     if (fill.b < 0) fail("the standard deviation of 'normal' cannot be negative");
   } else if (fill.a >= fill.b || encode_element(type, first) == encode_element(type, second)) {
-    fail(fmt::format("'uniform' needs its low bound below its high one, as {} holds them", name_of(type)));
+    fail(fmt::format("'uniform' needs low < high, even after both are rounded to {}", name_of(type)));
   }
 }
 

@@ -1,4 +1,4 @@
-// The `fill` key of a declaration.
+// Reads the `fill` key of a buffer's declaration.
 #pragma once
 
 #include <string_view>
@@ -8,7 +8,7 @@
 
 namespace bulkhead::config {
 
-/// `name` is the buffer's, and gives the default seed. Throws InputError.
+/// `name` is the buffer's name, whose hash is the default seed. Throws InputError.
 ipc::Fill read_fill(Scope& scope, const Node& node, ipc::Type type, std::string_view name);
 
 }  // namespace bulkhead::config

@@ -18,20 +18,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMostNeighbours = 2000;
+constexpr std::size_t kMostFilesCompared = 2000;
 
-/// Resolves the folders but not the file, whose own name says what it is even when it is a link.
+/// Resolves links in the folders but not in the file's name, whose extension gives its format.
 fs::path resolve(const fs::path& path) {
   std::error_code error;
   const fs::path folder = fs::canonical(path.parent_path(), error);
   return error ? path : folder / path.filename();
 }
 
-std::string nearest_neighbour(const fs::path& path) {
+std::string suggest_similar_file(const fs::path& path) {
   std::vector<std::string> names;
   std::error_code error;
   for (fs::directory_iterator each(path.parent_path(), error);
-       each != fs::directory_iterator() && names.size() < kMostNeighbours; each.increment(error)) {
+       each != fs::directory_iterator() && names.size() < kMostFilesCompared; each.increment(error)) {
     names.push_back(each->path().filename());
   }
   std::ranges::sort(names);
@@ -42,7 +42,7 @@ std::uint64_t regular_file_size(const fs::path& path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (status.type() == fs::file_type::not_found) {
-    fail("there is no such file as " + quote(path.string()) + nearest_neighbour(path));
+    fail("no such file: " + quote(path.string()) + suggest_similar_file(path));
   }
   if (error) fail(error.message());
   if (fs::is_directory(status)) fail("it is a folder, not a file");
@@ -52,7 +52,7 @@ std::uint64_t regular_file_size(const fs::path& path) {
   return bytes;
 }
 
-std::string without_wildcards(const std::string& text) {
+std::string escape_wildcards(const std::string& text) {
   std::string escaped;
   for (const char c : text) {
     if (c == '*' || c == '?' || c == '[' || c == '\\') escaped += '\\';
@@ -75,7 +75,7 @@ Inputs::Inputs(const fs::path& config) : base_(resolve(fs::current_path() / conf
 
 const InputFile& Inputs::file(const std::string& written) {
   if (const auto found = files_.find(written); found != files_.end()) return found->second;
-  const InputFile& file = files_.emplace(written, examine(written)).first->second;
+  const InputFile& file = files_.emplace(written, check_file(written)).first->second;
   if (seen_.insert(file.path).second) listed_.push_back(file.path);
   return file;
 }
@@ -89,7 +89,7 @@ void Inputs::note_source(const ipc::ModuleSpec& spec) {
   if (source_keys_.insert(support::digest_of(ipc::encode(source))).second) sources_.push_back(std::move(source));
 }
 
-InputFile Inputs::examine(const std::string& written) const {
+InputFile Inputs::check_file(const std::string& written) const {
   try {
     const fs::path path = resolve(fs::path(base_) / written);
     InputFile file{path, regular_file_size(path)};
@@ -98,8 +98,8 @@ InputFile Inputs::examine(const std::string& written) const {
     const std::string start = read_start(path, npy ? kLongestNpyHeader : 1);
     if (npy) file.npy = parse_npy_header(start, file.bytes);
     return file;
-  } catch (const InputError& problem) {
-    fail(fmt::format("cannot use {}: {}", quote(written), problem.what()));
+  } catch (const InputError& error) {
+    fail(fmt::format("cannot use {}: {}", quote(written), error.what()));
   }
 }
 
@@ -108,7 +108,7 @@ const std::string& Inputs::folder(const std::string& written) {
   std::error_code error;
   const fs::path path = fs::canonical(fs::path(base_) / written, error);
   if (error || !fs::is_directory(path, error)) {
-    fail(fmt::format("cannot use the folder {}: {}", quote(written), error ? error.message() : "it is a file"));
+    fail(fmt::format("cannot use the folder {}: {}", quote(written), error ? error.message() : "it is not a folder"));
   }
   return folders_[written] = path;
 }
@@ -122,7 +122,7 @@ std::vector<std::string> Inputs::glob(const std::string& pattern) const {
   const std::string prefix = pattern.starts_with('/') ? "" : (fs::path(base_) / "").string();
   glob_t found{};
   const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&found, ::globfree);
-  ::glob((without_wildcards(prefix) + pattern).c_str(), GLOB_MARK | GLOB_NOSORT, nullptr, &found);
+  ::glob((escape_wildcards(prefix) + pattern).c_str(), GLOB_MARK | GLOB_NOSORT, nullptr, &found);
   std::vector<std::string> paths;
   for (const std::string_view path : std::span(found.gl_pathv, found.gl_pathc)) {
     if (!path.ends_with('/')) paths.emplace_back(path.substr(prefix.size()));

@@ -1,4 +1,4 @@
-// The files that a config names. Each is looked at once, and remembered.
+// The files and folders that a config names. Each is checked once, and the result is cached.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +22,7 @@ struct InputFile {
   std::optional<NpyHeader> npy;
 };
 
-/// Paths are taken as the config writes them. Every call throws InputError for a path that is not fit for use.
+/// Paths are taken as the config writes them. Every call throws InputError for a path that cannot be used.
 class Inputs {
  public:
   explicit Inputs(const std::filesystem::path& config);
@@ -42,7 +42,7 @@ class Inputs {
   /// The matching files, written as the pattern is, and sorted.
   [[nodiscard]] std::vector<std::string> glob(const std::string& pattern) const;
 
-  /// Absolute, each once, in the order of first use.
+  /// The absolute paths of the files, each once, in the order of first use.
   [[nodiscard]] const std::vector<std::string>& files() const { return listed_; }
 
   /// Remembers the part of `spec` that decides which headers it reads.
@@ -50,7 +50,7 @@ class Inputs {
   [[nodiscard]] const std::vector<ipc::ModuleSpec>& sources() const { return sources_; }
 
  private:
-  [[nodiscard]] InputFile examine(const std::string& written) const;
+  [[nodiscard]] InputFile check_file(const std::string& written) const;
 
   PlanContext* context_ = nullptr;
   std::string base_;

@@ -39,12 +39,12 @@ void JobCatalog::add_name(Instance instance, const std::string& name, AxisSet ax
   if (names_.empty() || names_.back() != record) names_.push_back(record);
 }
 
-void JobCatalog::seal() {
+void JobCatalog::sort_names() {
   std::ranges::sort(names_);
   names_.erase(std::unique(names_.begin(), names_.end()), names_.end());
 }
 
-void JobCatalog::shrink() {
+void JobCatalog::free_unused_names() {
   if (!asked_) names_.clear();
   names_.shrink_to_fit();
 }
@@ -104,7 +104,7 @@ void JobCatalog::append_jobs(std::vector<JobRange>& ranges, const std::string& n
   }
 }
 
-Instance JobCatalog::agreeing_instance(std::string_view name, std::span<const Name> names, Scope& scope) {
+Instance JobCatalog::matching_instance(std::string_view name, std::span<const Name> names, Scope& scope) {
   std::vector<Instance> found;
   for (const Name& each : names) {
     for_each_instance(each, &scope, [&](Instance instance) {
@@ -112,7 +112,8 @@ Instance JobCatalog::agreeing_instance(std::string_view name, std::span<const Na
       return found.size() < 2;
     });
   }
-  if (found.empty()) fail(fmt::format("no instance of {} agrees with this job on its swept variables", quote(name)));
+  if (found.empty())
+    fail(fmt::format("no instance of {} has swept values that match this job's variables", quote(name)));
   if (found.size() == 1) return found[0];
   std::string examples;
   for (const Instance instance : std::span(found).first(2)) {
@@ -121,8 +122,9 @@ Instance JobCatalog::agreeing_instance(std::string_view name, std::span<const Na
     entry.sweep.append_label(id, entry.combination_of(instance.number));
     examples += (examples.empty() ? "" : " and ") + quote(id);
   }
-  fail(fmt::format("several instances of {} agree with this job, such as {}; sweep or set the same variables here",
-                   quote(name), examples));
+  fail(fmt::format(
+      "several instances of {} match this job's variables, such as {}; sweep or set the same variables here",
+      quote(name), examples));
 }
 
 std::optional<Buffer> JobCatalog::find_buffer(std::string_view reference, Instance asking, Scope& scope,
@@ -132,7 +134,7 @@ std::optional<Buffer> JobCatalog::find_buffer(std::string_view reference, Instan
     const std::string_view buffer = reference.substr(dot + 1);
     const std::span<const Name> names = named(job);
     if (names.empty()) continue;
-    const Instance producer = located(where, [&] { return agreeing_instance(job, names, scope); });
+    const Instance producer = located(where, [&] { return matching_instance(job, names, scope); });
     require_before(producer, asking, job, where);
     const std::vector<Output> all = outputs(producer);
     const Output* output = find_output(all, buffer);
@@ -151,7 +153,7 @@ std::string_view JobCatalog::OutputTable::run(std::size_t index) const {
   return std::string_view(bytes).substr(start, byte_ends[index] - start);
 }
 
-/// A valid job has already asked for all that it needs, so `outputs_of_` finds those tables filled and never nests.
+/// Validating a job fills the tables of its dependencies, so `outputs_of_` is never called from inside itself.
 std::vector<Output> JobCatalog::outputs(Instance instance) {
   OutputTable& table = tables_[instance.entry];
   for (std::uint32_t next = table.run_ends.empty() ? 0 : table.run_ends.back(); next <= instance.number; ++next) {

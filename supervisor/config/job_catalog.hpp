@@ -1,4 +1,4 @@
-// Jobs by name: what `after` and `JOB.BUFFER` refer to.
+// Finds jobs by name, for `after` and `JOB.BUFFER`.
 #pragma once
 
 #include <cstdint>
@@ -25,13 +25,13 @@ struct Output {
 
 /// `y` also finds `make.y`, unless that is ambiguous.
 const Output* find_output(std::span<const Output> outputs, std::string_view name);
-/// What to say after an unknown name: the nearest, or those that there are.
+/// The end of a message about an unknown output: the most similar name, or a list of all of them.
 std::string output_hint(std::span<const Output> outputs, std::string_view name);
 
-/// For a key of the job's own that names none of its `outputs`.
+/// Throws InputError, saying that `name` is not one of the job's `outputs`.
 [[noreturn]] void fail_not_an_output(std::span<const Output> outputs, std::string_view name, Location where);
 
-/// Thrown for a job that needs an entry which has no place in the order yet. It can be tried again once that has.
+/// Thrown when a job depends on an entry whose jobs have no indices yet. Try the job again once that entry is placed.
 struct EntryNotPlaced {
   std::uint32_t entry = 0;
   Location where;
@@ -39,18 +39,20 @@ struct EntryNotPlaced {
 
 class JobCatalog {
  public:
-  /// `outputs_of` is asked only about valid instances, for each entry in ascending order, and once each.
+  /// `outputs_of` is called only for valid instances, at most once for each, and in ascending order within an entry.
   JobCatalog(const std::vector<JobEntry>& entries, std::function<std::vector<Output>(Instance)> outputs_of);
 
-  /// Records that `name` is that of every instance which equals this one on `axes`. All come before `seal`.
+  /// Records `name` for `instance`, and for every instance with the same values on `axes`.
   void add_name(Instance instance, const std::string& name, AxisSet axes);
-  void seal();
-  /// Frees the names if no job has asked for one.
-  void shrink();
+  /// Call this after the last `add_name`, and before the first lookup.
+  void sort_names();
+  /// Frees the names if no job has looked one up.
+  void free_unused_names();
 
-  /// Every instance called `name`, for the job `asking`. Both throw InputError or EntryNotPlaced.
+  /// Appends every instance called `name`, as dependencies of the job `asking`. Both throw InputError or
+  /// EntryNotPlaced.
   void append_jobs(std::vector<JobRange>& ranges, const std::string& name, Instance asking, Location where);
-  /// Resolves `JOB.BUFFER` with the variables of `asking`. Nothing if no job has such a name.
+  /// Resolves `JOB.BUFFER` with the variables of `asking`. Empty if no job has such a name.
   std::optional<Buffer> find_buffer(std::string_view reference, Instance asking, Scope& scope, Location where);
 
   /// "there is no job 'x'; did you mean..."
@@ -75,9 +77,9 @@ class JobCatalog {
   };
 
   std::span<const Name> named(std::string_view name);
-  /// With a scope, only the instances that agree with it.
+  /// With a scope, visits only the instances whose swept values equal the scope's variables.
   void for_each_instance(const Name& name, Scope* scope, const std::function<bool(Instance)>& visit);
-  Instance agreeing_instance(std::string_view name, std::span<const Name> names, Scope& scope);
+  Instance matching_instance(std::string_view name, std::span<const Name> names, Scope& scope);
   void require_before(Instance needed, Instance asking, std::string_view name, Location where) const;
   std::vector<Output> outputs(Instance instance);
 

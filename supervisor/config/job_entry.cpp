@@ -12,8 +12,8 @@ namespace {
 
 constexpr std::size_t index_of(Key key) { return static_cast<std::size_t>(key); }
 
-/// The key that says the same thing another way, and that this one therefore replaces.
-std::optional<Key> rival_of(Key key) {
+/// The key that cannot be set together with `key`. Setting one of the pair drops the other if that was inherited.
+std::optional<Key> alternative_of(Key key) {
   switch (key) {
     case Key::source: return Key::code;
     case Key::code: return Key::source;
@@ -71,12 +71,13 @@ void Keys::set(const Pair& pair, Level level) {
   ranks_[index_of(key)] = rank_of(level, pair.merged);
   merge_by_name(key, value, level);
 
-  const std::optional<Key> rival = rival_of(key);
-  if (value == nullptr || !rival || (*this)[*rival] == nullptr) return;
-  if (!outranks(key, *rival)) {
-    fail(pair.key->where, fmt::format("give '{}' or '{}', not both", kKeyNames[index_of(*rival)], pair.key->text));
+  const std::optional<Key> alternative = alternative_of(key);
+  if (value == nullptr || !alternative || (*this)[*alternative] == nullptr) return;
+  if (!outranks(key, *alternative)) {
+    fail(pair.key->where,
+         fmt::format("give '{}' or '{}', not both", kKeyNames[index_of(*alternative)], pair.key->text));
   }
-  values_[index_of(*rival)] = nullptr;
+  values_[index_of(*alternative)] = nullptr;
 }
 
 void Keys::merge_by_name(Key key, const Node* value, Level level) {

@@ -1,4 +1,4 @@
-// One item of the config's `jobs`, with `defaults` applied: the pattern from which its instances are made.
+// One item of the config's `jobs`, with `defaults` applied. The jobs that its sweep makes are called its instances.
 #pragma once
 
 #include <array>
@@ -35,14 +35,14 @@ class Keys {
  public:
   enum class Level : std::uint8_t { defaults, job, step };
 
-  /// Lays a mapping over what is there already. Throws InputError.
+  /// Sets the keys in `map`, replacing those that were set before. Throws InputError.
   void apply(const Node& map, Level level);
 
   /// Null when the key is not set.
   const Node* operator[](Key key) const { return values_[static_cast<std::size_t>(key)]; }
-  /// It comes from `defaults` or through `<<`, so it was not written with this job in mind.
+  /// Whether the key comes from `defaults` or through `<<`, so it was not written with this job in mind.
   [[nodiscard]] bool inherited(Key key) const;
-  /// `key` was set in a nearer place than `other`.
+  /// Whether `key` was set at a more specific level than `other`: in a step rather than its job, say.
   [[nodiscard]] bool outranks(Key key, Key other) const { return rank(key) > rank(other); }
 
   Location where;
@@ -64,8 +64,8 @@ struct JobEntry {
   std::vector<Keys> steps;
   Sweep sweep;
   std::vector<std::uint32_t> selected;  ///< The combinations that pass `where`, if there is one.
-  JobIndex first = 0;
-  bool placed = false;  ///< `first` is final, and every instance is valid.
+  JobIndex first = 0;                   ///< The index of the entry's first job.
+  bool placed = false;                  ///< `first` is final, and every instance is valid.
 
   [[nodiscard]] std::span<const Keys> launches() const { return steps.empty() ? std::span(&keys, 1) : steps; }
   [[nodiscard]] bool filtered() const { return keys[Key::where] != nullptr; }
@@ -78,13 +78,13 @@ struct JobEntry {
   [[nodiscard]] std::optional<std::uint32_t> number_of(std::uint32_t combination) const;
 };
 
-/// One job, as an entry and a number among those that the entry selects.
+/// Identifies one job: its entry, and its number among the entry's jobs.
 struct Instance {
   std::uint32_t entry = 0;
   std::uint32_t number = 0;
 };
 
-/// Checks the keys of a job and its steps. The sweep is left for later.
+/// Checks the keys of a job and its steps. The sweep is left for `read_sweep`.
 JobEntry read_entry(const Node& job, const Keys& defaults);
 
 /// Checks a `vars` mapping.

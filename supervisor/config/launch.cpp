@@ -38,7 +38,7 @@ Extent blocks_for(Scope& scope, const Node& total_threads, const Extent& block) 
     grid[i] = (grid[i] - 1) / block[i] + 1;
     if (grid[i] <= UINT32_MAX) continue;
     fail(total_threads.where,
-         fmt::format("'total_threads' is out of range: it needs {} blocks, and a grid takes 1 to {}", grid[i],
+         fmt::format("'total_threads' is out of range: it needs {} blocks, but a grid has at most {}", grid[i],
                      UINT32_MAX));
   }
   return grid;
@@ -91,10 +91,10 @@ class ArgumentReader {
  private:
   static const Pair& only_pair(const Node& node) {
     if (node.pairs.size() == 1) return node.pairs[0];
-    if (node.is_map()) fail(node.where, "an argument is one 'KIND: value' pair; give each its own item of the list");
+    if (node.is_map()) fail(node.where, "an argument is one 'KIND: value' pair; put each pair in its own list item");
     if (node.text.find(':') != std::string::npos) {
       fail(node.where,
-           quote(node.text) + " is one word to YAML: put a space after the colon (or quote this, were it text)");
+           quote(node.text) + " is a single word in YAML: put a space after the colon, or quote this if it is text");
     }
     fail(node.where, "an argument needs its kind, as in 'in: x', 'out: y' or 'i32: 5'");
   }

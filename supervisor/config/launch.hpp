@@ -1,4 +1,4 @@
-// The shape and the arguments of one step.
+// Reads one step's launch shape (grid, block, cluster) and its arguments.
 #pragma once
 
 #include "supervisor/config/job_entry.hpp"

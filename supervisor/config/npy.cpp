@@ -110,7 +110,8 @@ class HeaderReader {
 
 std::string_view header_text(std::string_view start) {
   if (start.starts_with("PK")) fail("it is a .npz archive, not a .npy file; save the array with numpy.save");
-  if (!kMagic.starts_with(start.substr(0, kMagic.size()))) fail("it is not a .npy file: NumPy's mark is missing");
+  if (!kMagic.starts_with(start.substr(0, kMagic.size())))
+    fail("it is not a .npy file: it does not start with NumPy's magic string");
   constexpr const char* kCutShort = "it is truncated inside its .npy header";
   if (start.size() < kVersionEnd) fail(kCutShort);
   const int version = static_cast<unsigned char>(start[kMagic.size()]);
@@ -119,7 +120,7 @@ std::string_view header_text(std::string_view start) {
   if (start.size() < text_start) fail(kCutShort);
   std::size_t length = 0;
   for (std::size_t at = text_start; at-- > kVersionEnd;) length = length << 8 | static_cast<unsigned char>(start[at]);
-  if (text_start + length > kLongestNpyHeader) fail("its .npy header is too long to be an array's");
+  if (text_start + length > kLongestNpyHeader) fail("its .npy header is longer than the limit of 128 KiB");
   if (text_start + length > start.size()) fail(kCutShort);
   return start.substr(text_start, length);
 }
@@ -131,7 +132,8 @@ NpyHeader parse_npy_header(std::string_view start, std::uint64_t file_bytes) {
   NpyHeader header = HeaderReader(text).read();
   header.data_offset = static_cast<std::uint64_t>(text.data() - start.data()) + text.size();
   const std::uint64_t needed = header.data_offset + element_count(header.shape, header.type) * size_of(header.type);
-  if (file_bytes < needed) fail(fmt::format("it is truncated: it has {} bytes of {}", file_bytes, needed));
+  if (file_bytes < needed)
+    fail(fmt::format("it is truncated: it has {} bytes, but its header needs {}", file_bytes, needed));
   return header;
 }
 

@@ -1,4 +1,4 @@
-// The header of NumPy's .npy files.
+// Reads and writes the header of NumPy's .npy files.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 
 namespace bulkhead::config {
 
-/// No header that is accepted reaches further into its file.
+/// Longer headers are refused, so reading this many bytes of a file is enough.
 inline constexpr std::size_t kLongestNpyHeader = std::size_t{128} << 10;
 
 struct NpyHeader {
@@ -26,7 +26,7 @@ NpyHeader parse_npy_header(std::string_view start, std::uint64_t file_bytes);
 /// Version 1.0, C order. NumPy has no bf16, so its bits are labelled `uint16`.
 std::string make_npy_header(ipc::Type type, const Shape& shape);
 
-/// By its extension, in either case.
+/// Whether the extension is `.npy`, in upper or lower case.
 bool is_npy_path(std::string_view path);
 
 }  // namespace bulkhead::config

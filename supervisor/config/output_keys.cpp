@@ -22,10 +22,10 @@ ipc::Expectation default_expectation(std::uint32_t got, std::uint32_t want, ipc:
   }
 }
 
-/// A value that is merely left out is a mistake, not a wish to drop the check.
+/// Only an explicit `null` drops a check or a save. An empty value is a mistake.
 bool is_cleared(const Pair& pair) { return pair.value->is_null() && !pair.value->text.empty(); }
 
-double read_margin(Scope& scope, const Node* node) {
+double read_tolerance_value(Scope& scope, const Node* node) {
   if (node == nullptr) return 0;
   const double margin = read_real(scope, *node);
   if (!(margin >= 0)) fail(node->where, "a tolerance must be 0 or more");
@@ -34,7 +34,7 @@ double read_margin(Scope& scope, const Node* node) {
 
 std::string normalise_save_path(std::string_view written) {
   const auto refuse = [&](std::string_view why) { fail(fmt::format("cannot save to {}: {}", quote(written), why)); };
-  constexpr std::string_view kOutside = "a saved file stays inside the run's outputs folder";
+  constexpr std::string_view kOutside = "a saved file must stay inside the run's outputs folder";
   if (written.starts_with('/')) refuse(kOutside);
   std::string path;
   std::string_view part;
@@ -64,7 +64,7 @@ void InheritedNames::check() const {
   fail(first->where, fmt::format("{} is not an out or inout buffer of any job that inherits this", quote(first->text)));
 }
 
-const Output* OutputKeyReader::subject(Key key, const Pair& pair, const std::vector<Output>& outputs) {
+const Output* OutputKeyReader::named_output(Key key, const Pair& pair, const std::vector<Output>& outputs) {
   const std::string name = scope_.text(*pair.key);
   const Output* output = find_output(outputs, name);
   const bool inherited = keys_.inherited(key) || pair.merged;
@@ -81,7 +81,7 @@ void OutputKeyReader::read_expectations() {
   if (expect != nullptr) {
     expect->expect_map("'expect'");
     for (const Pair& pair : expect->pairs) {
-      const Output* output = is_cleared(pair) ? nullptr : subject(Key::expect, pair, outputs);
+      const Output* output = is_cleared(pair) ? nullptr : named_output(Key::expect, pair, outputs);
       if (output == nullptr) continue;
       work_.recipe.expectations.push_back(default_expectation(output->slot, read_wanted(pair, *output), output->type));
     }
@@ -99,7 +99,7 @@ std::uint32_t OutputKeyReader::read_wanted(const Pair& pair, const Output& outpu
   const ipc::Slot& want = work_.recipe.slots[index];
   if (got.type != want.type || got.count != want.count) {
     fail(node.where,
-         fmt::format("cannot compare {} ({} elements of {}) with {} ({} of {}): type and size must agree",
+         fmt::format("cannot compare {} ({} elements of {}) with {} ({} of {}): type and size must be the same",
                      quote(got.name), got.count, name_of(got.type), quote(want.name), want.count, name_of(want.type)));
   }
   return index;
@@ -111,16 +111,17 @@ void OutputKeyReader::read_tolerances(const Node& node, const std::vector<Output
   if (!by_buffer) return apply_tolerance(node, std::nullopt);
   for (const Pair& pair : node.pairs) {
     if (pair.value->is_null()) continue;
-    if (!pair.value->is_map()) fail(pair.key->where, "'tolerance' is either {rtol, atol, equal_nan} or that by buffer");
-    if (const Output* output = subject(Key::tolerance, pair, outputs)) apply_tolerance(*pair.value, output->slot);
+    if (!pair.value->is_map())
+      fail(pair.key->where, "'tolerance' must be either {rtol, atol, equal_nan} or {BUFFER: {...}}, not a mix of both");
+    if (const Output* output = named_output(Key::tolerance, pair, outputs)) apply_tolerance(*pair.value, output->slot);
   }
 }
 
 void OutputKeyReader::apply_tolerance(const Node& node, std::optional<std::uint32_t> only_slot) {
   node.expect_keys(kToleranceKeys, "'tolerance'");
   const bool margins = node.get("rtol") != nullptr || node.get("atol") != nullptr;
-  const double rtol = read_margin(scope_, node.get("rtol"));
-  const double atol = read_margin(scope_, node.get("atol"));
+  const double rtol = read_tolerance_value(scope_, node.get("rtol"));
+  const double atol = read_tolerance_value(scope_, node.get("atol"));
   const bool equal_nan = node.get("equal_nan") != nullptr && read_flag(scope_, *node.get("equal_nan"));
   for (ipc::Expectation& expectation : work_.recipe.expectations) {
     if (only_slot && expectation.got != *only_slot) continue;
@@ -137,7 +138,7 @@ void OutputKeyReader::read_saves() {
   save->expect_map("'save'");
   const std::vector<Output> outputs = slots_.outputs(true);
   for (const Pair& pair : save->pairs) {
-    const Output* output = is_cleared(pair) ? nullptr : subject(Key::save, pair, outputs);
+    const Output* output = is_cleared(pair) ? nullptr : named_output(Key::save, pair, outputs);
     if (output == nullptr) continue;
     std::string path = located(pair.value->where,
                                [&] { return normalise_save_path(read_word(scope_, *pair.value, "the file's name")); });

@@ -1,4 +1,4 @@
-// What becomes of a job's outputs: `expect`, `tolerance` and `save`.
+// Reads the keys about a job's outputs: `expect`, `tolerance` and `save`.
 #pragma once
 
 #include <map>
@@ -11,12 +11,12 @@
 
 namespace bulkhead::config {
 
-/// An inherited `expect` or `save` passes over jobs that lack its buffer. It must fit some job, though, or a misspelt
+/// An inherited `expect` or `save` is ignored by jobs that lack its buffer. Some job must have it, or a misspelt
 /// name would switch a check off.
 class InheritedNames {
  public:
   void note(const Node& name, bool fits) { fits_[&name] |= fits; }
-  /// Throws InputError for one that has fitted no job.
+  /// Throws InputError for a name that no job has as an output.
   void check() const;
 
  private:
@@ -33,8 +33,8 @@ class OutputKeyReader {
   void read_saves();
 
  private:
-  /// Null for an inherited name that this job lacks.
-  const Output* subject(Key key, const Pair& pair, const std::vector<Output>& outputs);
+  /// The output that the key of `pair` names. Null for an inherited name that this job lacks.
+  const Output* named_output(Key key, const Pair& pair, const std::vector<Output>& outputs);
   std::uint32_t read_wanted(const Pair& pair, const Output& output);
   void read_tolerances(const Node& node, const std::vector<Output>& outputs);
   void apply_tolerance(const Node& node, std::optional<std::uint32_t> only_slot);

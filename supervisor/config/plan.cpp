@@ -19,11 +19,11 @@ ConfigError error_at(const std::filesystem::path& config, Location where, std::s
 
 struct Plan::State {
   State(const std::filesystem::path& path, const std::vector<std::string>& assignments)
-      : config(path), document(path, assignments), survey(index_plan(document, catalog, expander)) {
+      : config(path), document(path, assignments), plan_index(index_plan(document, catalog, expander)) {
     inherited.check();
   }
   State(const Node& root, PlanContext& context)
-      : document(root, context), survey(index_plan(document, catalog, expander)) {
+      : document(root, context), plan_index(index_plan(document, catalog, expander)) {
     inherited.check();
   }
 
@@ -34,7 +34,7 @@ struct Plan::State {
 
   [[nodiscard]] Instance instance_at(JobIndex index) const {
     const auto first_of = [this](std::uint32_t entry) { return document.entries[entry].first; };
-    const std::uint32_t entry = *(std::ranges::upper_bound(survey.order, index, {}, first_of) - 1);
+    const std::uint32_t entry = *(std::ranges::upper_bound(plan_index.order, index, {}, first_of) - 1);
     return {entry, index - first_of(entry)};
   }
 
@@ -44,14 +44,14 @@ struct Plan::State {
   JobCatalog catalog{document.entries, [this](Instance instance) { return outputs_of(instance); }};
   Expander expander{document, catalog, inherited};
   Expander producers{document, catalog, inherited};  ///< Looks at other jobs while `expander` is in the middle of one.
-  PlanIndex survey;
+  PlanIndex plan_index;
 };
 
 Plan::Plan(const std::filesystem::path& config, const std::vector<std::string>& assignments) {
   try {
     state_ = std::make_unique<State>(config, assignments);
-  } catch (const InputError& problem) {
-    throw error_at(config, problem.where.value_or(Location{}), problem.what());
+  } catch (const InputError& error) {
+    throw error_at(config, error.where.value_or(Location{}), error.what());
   }
 }
 
@@ -61,7 +61,7 @@ Plan::~Plan() = default;
 
 const Settings& Plan::settings() const { return state_->document.settings; }
 
-JobIndex Plan::size() const { return state_->survey.size; }
+JobIndex Plan::size() const { return state_->plan_index.size; }
 
 Job Plan::job(JobIndex index) { return {identity(index), state_->expander.work()}; }
 
@@ -77,7 +77,7 @@ std::vector<Output> Plan::outputs(JobIndex index) {
   return state_->expander.outputs();
 }
 
-std::span<const Use> Plan::uses() const { return state_->survey.uses; }
+std::span<const Use> Plan::uses() const { return state_->plan_index.uses; }
 
 std::span<const Use> Plan::uses_of(JobIndex producer) const {
   const std::span<const Use> all = uses();
@@ -86,7 +86,7 @@ std::span<const Use> Plan::uses_of(JobIndex producer) const {
 }
 
 void Plan::require_lanes(std::uint32_t count) const {
-  const std::optional<PlanIndex::Pin>& pin = state_->survey.highest_pin;
+  const std::optional<PlanIndex::Pin>& pin = state_->plan_index.highest_pin;
   if (!pin || pin->lane < count) return;
   const std::string cause = fmt::format("there is no lane {}: the run has {}, numbered from 0", pin->lane, count);
   if (state_->document.inputs.context() != nullptr) fail(pin->where, cause);

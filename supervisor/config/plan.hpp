@@ -25,7 +25,7 @@ struct DeviceChoice {
   std::vector<std::uint32_t> ordinals;  ///< Empty: every visible GPU.
 };
 
-/// Reads `cuda`, `cuda:0,2`, `cpu` or `auto`. Throws ConfigError with the cause alone.
+/// Reads `cuda`, `cuda:0,2`, `cpu` or `auto`. Throws ConfigError with the cause alone, and no location.
 DeviceChoice parse_device(std::string_view text);
 
 inline constexpr std::uint32_t kMostWorkers = 256;
@@ -51,15 +51,15 @@ class Plan {
  public:
   /// Validates every job. `assignments` are `K=V` texts that replace variables. Throws ConfigError.
   Plan(const std::filesystem::path& config, const std::vector<std::string>& assignments);
-  /// A line of a server's client, whose jobs are numbered from `around.first_job()`. Both arguments must outlive it.
-  /// Throws InputError.
+  /// Plans a request line that a client sent to the server, numbering its jobs from `context.first_job()`. Both
+  /// arguments must outlive the plan. Throws InputError.
   Plan(const Node& root, PlanContext& context);
   ~Plan();
 
   [[nodiscard]] const Settings& settings() const;
   [[nodiscard]] JobIndex size() const;
 
-  /// Neither throws nor touches a file. Quickest in ascending order.
+  /// These three neither throw nor read a file. They are fastest when called in ascending order.
   Job job(JobIndex index);
   JobIdentity identity(JobIndex index);
   std::vector<Output> outputs(JobIndex index);
@@ -68,15 +68,14 @@ class Plan {
   [[nodiscard]] std::span<const Use> uses() const;
   [[nodiscard]] std::span<const Use> uses_of(JobIndex producer) const;
 
-  /// Throws ConfigError (for a line, InputError), at the key, if a job is pinned to a lane that a run with so many
-  /// lanes lacks.
+  /// Throws ConfigError (for a request line, InputError) if a job is pinned to lane `count` or higher.
   void require_lanes(std::uint32_t count) const;
 
-  /// Of the config file's bytes.
+  /// The hash of the config file's bytes.
   [[nodiscard]] support::Digest digest() const;
   /// The absolute paths of the sources and input files, each once.
   [[nodiscard]] const std::vector<std::string>& files() const;
-  /// Each source that is compiled, once for each set of `include` and `flags` that it has, and with nothing else.
+  /// Each compiled source, once for each set of `include` and `flags`. The specs' other options are left empty.
   [[nodiscard]] const std::vector<ipc::ModuleSpec>& sources() const;
 
  private:

@@ -1,4 +1,4 @@
-// What a server has around a config that came as one line. A config file stands alone, and has none of this.
+// What the server provides for planning a client's request line. A config file is planned without a context.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@ namespace bulkhead::config {
 
 struct Buffer;
 
-/// The state of a module's files.
+/// The version of a module's source and headers.
 struct Revision {
   support::Digest digest;
   std::function<bool()> is_current;  ///< Empty for a module that has no files.
@@ -23,17 +23,17 @@ class PlanContext {
 
   virtual ~PlanContext() = default;
 
-  /// Absolute. What relative paths start from.
+  /// The absolute folder that relative paths start from.
   [[nodiscard]] virtual std::string folder() const = 0;
   [[nodiscard]] virtual JobIndex first_job() const = 0;
-  /// Differs for each line, since an input file may have changed between two.
+  /// Differs for each line, since an input file may change between two lines.
   [[nodiscard]] virtual std::uint64_t serial() const = 0;
 
   /// A buffer that the line does not declare itself, or null.
   virtual const Buffer* find_buffer(const std::string& name) = 0;
-  /// As it was when the line came.
+  /// The version of the module's files when the line arrived.
   virtual Revision revision_of(const ipc::ModuleSpec& spec) = 0;
-  /// Throws InputError if an earlier line's file is in the way.
+  /// Reserves an output path. Throws InputError if it clashes with a file that an earlier line saves.
   virtual void claim_save(const std::string& path) = 0;
 };
 

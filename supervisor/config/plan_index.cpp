@@ -6,26 +6,25 @@
 #include <queue>
 #include <tuple>
 
-#include "supervisor/config/clashes.hpp"
+#include "supervisor/config/clash_finder.hpp"
 
 namespace bulkhead::config {
 namespace {
 
-class Surveyor {
+class PlanIndexer {
  public:
-  Surveyor(Document& document, JobCatalog& catalog, Expander& expander)
+  PlanIndexer(Document& document, JobCatalog& catalog, Expander& expander)
       : document_(document), entries_(document.entries), catalog_(catalog), expander_(expander) {}
 
   PlanIndex run() && {
     for (std::uint32_t entry = 0; entry < entries_.size(); ++entry) select(entry);
     name_jobs();
     place_entries();
-    if (survey_.size == 0) fail(document_.jobs_place, "the config selects no job at all");
-    if (saves_.has_suspects()) find_save_clash();
-    std::ranges::sort(survey_.uses, {},
-                      [](const Use& use) { return std::tuple(use.producer, use.consumer, use.slot); });
-    catalog_.shrink();
-    return std::move(survey_);
+    if (index_.size == 0) fail(document_.jobs_location, "the config selects no job");
+    if (saves_.has_repeated_hashes()) find_save_clash();
+    std::ranges::sort(index_.uses, {}, [](const Use& use) { return std::tuple(use.producer, use.consumer, use.slot); });
+    catalog_.free_unused_names();
+    return std::move(index_);
   }
 
  private:
@@ -33,9 +32,9 @@ class Surveyor {
     JobEntry& entry = entries_[index];
     if (!entry.filtered()) return;
     entry.selected = expander_.select(index);
-    // Without a sweep, `where` is a switch, and being off is its purpose.
+    // Without a sweep, `where` switches one job on or off, so selecting nothing is not a mistake.
     if (entry.selected.empty() && !entry.sweep.axes.empty()) {
-      fail(entry.keys[Key::where]->where, "'where' selects no job at all from this sweep");
+      fail(entry.keys[Key::where]->where, "'where' selects no job from this sweep");
     }
   }
 
@@ -58,16 +57,16 @@ class Surveyor {
       ids.add(expander_.id());
       catalog_.add_name(instance, expander_.name(), expander_.name_axes());
     });
-    catalog_.seal();
-    if (!ids.has_suspects()) return;
+    catalog_.sort_names();
+    if (!ids.has_repeated_hashes()) return;
     for_each_job([&](Instance instance) {
-      const auto first = ids.confirm(expander_.id(), instance.entry);
+      const auto first = ids.find_clash(expander_.id(), instance.entry);
       if (!first) return;
       const Keys& keys = entries_[instance.entry].keys;
       const std::string cause = "two jobs have the id " + quote(first->name);
       if (first->owner == instance.entry) fail(keys[Key::sweep]->where, cause + ": the sweep has a duplicate value");
-      fail(keys.where, fmt::format("{}: this is a duplicate of the one on line {}, so give each its own 'name'", cause,
-                                   entries_[first->owner].keys.where.line));
+      fail(keys.where, fmt::format("{}: this job is a duplicate of the job on line {}, so give each its own 'name'",
+                                   cause, entries_[first->owner].keys.where.line));
     });
   }
 
@@ -93,32 +92,32 @@ class Surveyor {
 
   std::optional<EntryNotPlaced> try_to_place(std::uint32_t index) {
     JobEntry& entry = entries_[index];
-    entry.first = document_.first_job + survey_.size;
-    const std::size_t uses_before = survey_.uses.size();
+    entry.first = document_.first_job + index_.size;
+    const std::size_t uses_before = index_.uses.size();
     try {
       for_each_instance(index, [&](Instance instance) { record(instance, *expander_.work()); });
     } catch (const EntryNotPlaced& needed) {
-      survey_.uses.resize(uses_before);
+      index_.uses.resize(uses_before);
       return needed;
     }
     entry.placed = true;
-    survey_.size += entry.count();
-    if (entry.count() != 0) survey_.order.push_back(index);
+    index_.size += entry.count();
+    if (entry.count() != 0) index_.order.push_back(index);
     return std::nullopt;
   }
 
   void record(Instance instance, const Work& work) {
     const JobEntry& entry = entries_[instance.entry];
-    const auto job_uses = static_cast<std::ptrdiff_t>(survey_.uses.size());
+    const auto job_uses = static_cast<std::ptrdiff_t>(index_.uses.size());
     for (const BufferSource& source : work.sources) {
       const auto* produced = std::get_if<JobOutput>(&source);
       if (produced == nullptr) continue;
       const auto same = [&](const Use& use) { return use.producer == produced->job && use.slot == produced->slot; };
-      if (std::any_of(survey_.uses.begin() + job_uses, survey_.uses.end(), same)) continue;
-      survey_.uses.push_back({produced->job, entry.first + instance.number, produced->slot});
+      if (std::any_of(index_.uses.begin() + job_uses, index_.uses.end(), same)) continue;
+      index_.uses.push_back({produced->job, entry.first + instance.number, produced->slot});
     }
-    if (work.lane && (!survey_.highest_pin || *work.lane > survey_.highest_pin->lane)) {
-      survey_.highest_pin = {*work.lane, entry.keys[Key::lane]->where};
+    if (work.lane && (!index_.highest_pin || *work.lane > index_.highest_pin->lane)) {
+      index_.highest_pin = {*work.lane, entry.keys[Key::lane]->where};
     }
     // An entry that had to wait starts again from its first instance.
     if (instance.number < recorded_[instance.entry]) return;
@@ -142,22 +141,21 @@ class Surveyor {
       link = waits_for[link].entry;
       chain += " -> " + name_of(link);
     } while (link != entry);
-    fail(waits_for[entry].where, "jobs form a cycle, each needing the next: " + quote(chain));
+    fail(waits_for[entry].where, "jobs form a cycle, in which each depends on the next: " + quote(chain));
   }
 
   void find_save_clash() {
     for_each_job([&](Instance instance) {
       for (const Save& save : expander_.work()->saves) {
-        const auto first = saves_.confirm(save.path, instance.entry);
+        const auto first = saves_.find_clash(save.path, instance.entry);
         if (!first) continue;
         const std::uint32_t line = entries_[first->owner].keys.where.line;
-        const std::string how = first->name != save.path
-                                    ? "but a file cannot also be a folder, and " + quote(first->name)
-                                    : "and the same path";
+        const std::string how =
+            first->name == save.path ? "the same path" : quote(first->name) + ", and a file cannot also be a folder";
         const bool swept = first->owner == instance.entry && !entries_[instance.entry].sweep.axes.empty();
         fail(entries_[instance.entry].keys[Key::save]->where,
-             fmt::format("job {} saves to {}, {} is saved by a job on line {}{}", quote(expander_.id()),
-                         quote(save.path), how, line, swept ? "; put the swept variables in the path, as $NAME" : ""));
+             fmt::format("job {} saves to {}, but a job on line {} saves to {}{}", quote(expander_.id()),
+                         quote(save.path), line, how, swept ? "; put the swept variables in the path, as $NAME" : ""));
       }
     });
   }
@@ -166,7 +164,7 @@ class Surveyor {
   std::vector<JobEntry>& entries_;
   JobCatalog& catalog_;
   Expander& expander_;
-  PlanIndex survey_;
+  PlanIndex index_;
   ClashFinder saves_{ClashFinder::Kind::paths};
   std::vector<std::uint32_t> recorded_ = std::vector<std::uint32_t>(entries_.size());  ///< Instances, by entry.
 };
@@ -174,7 +172,7 @@ class Surveyor {
 }  // namespace
 
 PlanIndex index_plan(Document& document, JobCatalog& catalog, Expander& expander) {
-  return Surveyor(document, catalog, expander).run();
+  return PlanIndexer(document, catalog, expander).run();
 }
 
 }  // namespace bulkhead::config

@@ -1,4 +1,4 @@
-// Goes over every job once: validates it, and puts the entries in an order that runs.
+// Validates every job, and orders the entries so that each comes after the entries that it depends on.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ struct PlanIndex {
   std::vector<std::uint32_t> order;  ///< The entries that have jobs, by their first index.
   JobIndex size = 0;
   std::vector<Use> uses;
-  std::optional<Pin> highest_pin;
+  std::optional<Pin> highest_pin;  ///< The highest `lane` that a job asks for.
 };
 
 /// Sets each entry's `selected`, `first` and `placed`, and fills the catalog. Throws InputError.

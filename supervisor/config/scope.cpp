@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t kLongestVariableChain = 1000;
 constexpr std::size_t kLongestText = std::size_t{1} << 20;
 
-/// Most numbers are plain, and a long list of them is not worth a parsed expression each.
+/// Most numbers are plain, and a long list of them would be slow to parse as expressions.
 std::optional<Datum> plain_number(std::string_view text) {
   const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
   if (digits.empty() || !is_digit(digits[0])) return std::nullopt;
@@ -37,7 +37,7 @@ void Scope::enter(const Layers& vars, const Sweep& sweep) {
   sweep_ = &sweep;
   rows_.assign(sweep.axes.size(), 0);
   changed_at_.back() = ++clock_;
-  following_.clear();
+  evaluating_.clear();
 }
 
 void Scope::seek(std::uint32_t combination) {
@@ -57,7 +57,7 @@ bool Scope::changed_since(AxisSet axes, std::uint64_t time) const {
 
 Datum Scope::evaluate(const Node& node) {
   if (node.is_list()) return list_of(node, &Scope::evaluate);
-  if (!node.is_scalar()) fail(node.where, node.is_map() ? "expected a number, not a mapping" : "a number is missing");
+  if (!node.is_scalar()) fail(node.where, node.is_map() ? "expected a number, got a mapping" : "a number is missing");
   if (std::optional<Datum> number = plain_number(node.text)) return std::move(*number);
   const Parsed& parsed = parse(node);
   if (!parsed.expression) {
@@ -68,7 +68,7 @@ Datum Scope::evaluate(const Node& node) {
 
 Datum Scope::interpret(const Node& node) {
   if (node.is_list()) return list_of(node, &Scope::interpret);
-  if (node.is_map()) fail(node.where, "expected a number, text or a list, not a mapping");
+  if (node.is_map()) fail(node.where, "expected a number, text or a list, got a mapping");
   if (std::optional<Datum> number = plain_number(node.text)) return std::move(*number);
   const std::optional<Expression>& expression = parse(node).expression;
   if (!expression) return text(node);
@@ -83,7 +83,7 @@ std::string Scope::text(const Node& node) {
   if (node.is_null() && node.text.empty()) fail(node.where, "a value is missing");
   if (node.is_list() || node.is_map()) {
     fail(node.where,
-         fmt::format("expected text, not a {}; quote this if it is text", node.is_map() ? "mapping" : "list"));
+         fmt::format("expected text, got a {}; quote this if it is text", node.is_map() ? "mapping" : "list"));
   }
   std::string out;
   std::string_view rest = node.text;
@@ -101,7 +101,7 @@ void Scope::substitute(std::string& out, std::string_view& rest) {
   const std::size_t brace = rest.starts_with('{') ? 1 : 0;
   const std::string_view name = rest.substr(brace, name_length(rest.substr(brace)));
   if (brace != 0 && (name.empty() || !rest.substr(1 + name.size()).starts_with('}'))) {
-    fail("${...} takes just a variable's name; put an expression in a variable of its own");
+    fail("${...} takes only a variable's name; put an expression in a variable of its own");
   }
   if (name.empty()) {
     out += '$';
@@ -109,9 +109,9 @@ void Scope::substitute(std::string& out, std::string_view& rest) {
     return;
   }
   const std::optional<Datum> value = find(name);
-  if (!value) fail(unknown_variable(name) + " (${NAME} marks where a name ends, and $$ is a dollar)");
+  if (!value) fail(unknown_variable(name) + " (${NAME} marks where a name ends, and $$ is a dollar sign)");
   append_text(out, *value);
-  if (out.size() > kLongestText) fail("text grows past the limit of 1 MiB as its variables are replaced");
+  if (out.size() > kLongestText) fail("with its variables replaced, this text is longer than the limit of 1 MiB");
   rest.remove_prefix(name.size() + 2 * brace);
 }
 
@@ -125,7 +125,7 @@ std::optional<Datum> Scope::find(std::string_view name) {
   if (pair == nullptr) return std::nullopt;
   const auto set = overrides_.find(name);
   const Node& value = set == overrides_.end() ? *pair->value : *set->second;
-  return remember_for_job(values_[&value], [&] { return follow(*pair->key, value); });
+  return remember_for_job(values_[&value], [&] { return evaluate_variable(*pair->key, value); });
 }
 
 Datum Scope::variable(std::string_view name) {
@@ -134,18 +134,19 @@ Datum Scope::variable(std::string_view name) {
   return std::move(*value);
 }
 
-Datum Scope::follow(const Node& key, const Node& value) {
-  if (const auto first = std::ranges::find(following_, &key); first != following_.end()) {
+Datum Scope::evaluate_variable(const Node& key, const Node& value) {
+  if (const auto first = std::ranges::find(evaluating_, &key); first != evaluating_.end()) {
     std::string chain;
-    for (auto link = first; link != following_.end(); ++link) chain += (*link)->text + " -> ";
+    for (auto link = first; link != evaluating_.end(); ++link) chain += (*link)->text + " -> ";
     fail(value.where, "variables form a cycle: " + quote(chain + key.text));
   }
-  if (following_.size() == kLongestVariableChain) {
-    fail(value.where, fmt::format("variables go past the limit: a nesting of {} in each other", kLongestVariableChain));
+  if (evaluating_.size() == kLongestVariableChain) {
+    fail(value.where,
+         fmt::format("the nesting of variables is deeper than the limit of {} levels", kLongestVariableChain));
   }
-  following_.push_back(&key);
+  evaluating_.push_back(&key);
   Datum result = interpret(value);
-  following_.pop_back();
+  evaluating_.pop_back();
   return result;
 }
 
@@ -157,7 +158,7 @@ const std::string* Scope::globbed_file(std::string_view pattern) {
   return &sweep_->axes[0].paths[rows_[0]];
 }
 
-std::vector<std::string> Scope::mentions(const Node& node) {
+std::vector<std::string> Scope::variables_in(const Node& node) {
   if (!node.is_scalar() || plain_number(node.text)) return {};
   const std::optional<Expression>& expression = parse(node).expression;
   return expression ? expression->names : std::vector<std::string>();
@@ -181,15 +182,15 @@ std::string Scope::unknown_variable(std::string_view name) const {
   return "there is no variable " + quote(name) + suggestion(name, known);
 }
 
-std::string Scope::why_text(const std::string& text) const {
+std::string Scope::explain_why_text(const std::string& text) const {
   try {
     for (const std::string& name : parse_expression(text).names) {
       if (!defines(name)) return ": " + unknown_variable(name);
     }
-  } catch (const InputError& problem) {
-    return std::string(": ") + problem.what();
+  } catch (const InputError& error) {
+    return std::string(": ") + error.what();
   }
-  return ": a variable with a $ or quotes in it is text, so name variables without them";
+  return ": a variable's value is text if it has a $ or quotes in it, so write the expression without them";
 }
 
 const Scope::Parsed& Scope::parse(const Node& node) {
@@ -212,7 +213,7 @@ Datum Scope::list_of(const Node& node, Datum (Scope::*read)(const Node&)) {
   std::vector<Datum> items;
   items.reserve(node.items.size());
   for (const Node* item : node.items) {
-    if (item->is_list()) fail(item->where, "a list here holds numbers and text, not other lists");
+    if (item->is_list()) fail(item->where, "this list can hold only numbers and text, not other lists");
     items.push_back((this->*read)(*item));
   }
   return at(node, [&] { return make_list(std::move(items)); });

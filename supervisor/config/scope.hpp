@@ -1,4 +1,5 @@
-// The variables of one job at a time. It notes which swept ones each result read, so that results can be kept.
+// Evaluates config values with the variables of one job at a time. Records which swept variables each result read, so
+// that the result can be reused for the next job.
 #pragma once
 
 #include <array>
@@ -19,7 +20,7 @@ namespace bulkhead::config {
 /// The values of `--set`, by variable.
 using Overrides = std::unordered_map<std::string_view, const Node*>;
 
-/// A result that holds until a variable that it read changes.
+/// A cached result, valid until a variable that it read changes.
 template <class T>
 struct Memo {
   std::optional<T> value;
@@ -34,31 +35,31 @@ class Scope {
  public:
   explicit Scope(const Overrides& overrides) : overrides_(overrides) {}
 
-  /// FairShareQueue to another job's variables, at the first combination of its sweep, which must outlive the visit.
+  /// Switches to another job's variables, at the first combination of `sweep`, which must live until the next `enter`.
   void enter(const Layers& vars, const Sweep& sweep);
   void seek(std::uint32_t combination);
 
-  /// A node that must be an expression, or a list of them. All of these throw InputError.
+  /// Evaluates a node that must be an expression, or a list of expressions. All of these throw InputError.
   Datum evaluate(const Node& node);
-  /// A node read as a variable is: an expression if it is one over known variables, and otherwise text.
+  /// Reads a node like a variable's value: as an expression if it is one and uses only known variables, else as text.
   Datum interpret(const Node& node);
   /// A scalar with `$NAME`, `${NAME}` and `$$` replaced.
   std::string text(const Node& node);
 
   std::optional<Datum> find(std::string_view name);
   Datum variable(std::string_view name);
-  /// The file that the job's glob stands for, if it has one. A `pattern` asks about that glob only.
+  /// The current file of the job's `source` glob. Null if the job has no glob, or has another one than `pattern`.
   const std::string* globbed_file(std::string_view pattern = {});
   /// The variables that a scalar would read if it were an expression.
-  std::vector<std::string> mentions(const Node& node);
+  std::vector<std::string> variables_in(const Node& node);
 
-  /// Calls `action`, and places its problems at `node`.
+  /// Calls `action`, and gives its InputErrors the location of `node`.
   template <class Action>
   decltype(auto) at(const Node& node, const Action& action) {
     try {
       return located(node.where, action);
-    } catch (const NotANumber& problem) {
-      fail(*problem.where, problem.what() + why_text(problem.text));
+    } catch (const NotANumber& error) {
+      fail(*error.where, error.what() + explain_why_text(error.text));
     }
   }
 
@@ -85,7 +86,7 @@ class Scope {
   }
 
  private:
-  /// Stands, among the axes, for everything else that is the job's own.
+  /// An extra bit in an AxisSet, for results that must be computed again after each `enter`.
   static constexpr AxisSet kJobBit = AxisSet{1} << kMostAxes;
 
   struct Swept {
@@ -101,11 +102,11 @@ class Scope {
   [[nodiscard]] std::optional<Swept> find_swept(std::string_view name) const;
   [[nodiscard]] bool defines(std::string_view name) const;
   [[nodiscard]] std::string unknown_variable(std::string_view name) const;
-  [[nodiscard]] std::string why_text(const std::string& text) const;
+  [[nodiscard]] std::string explain_why_text(const std::string& text) const;
   const Parsed& parse(const Node& node);
   Datum run(const Node& node, const Expression& expression);
   Datum list_of(const Node& node, Datum (Scope::*read)(const Node&));
-  Datum follow(const Node& key, const Node& value);
+  Datum evaluate_variable(const Node& key, const Node& value);
   void substitute(std::string& out, std::string_view& rest);
 
   const Overrides& overrides_;
@@ -119,7 +120,7 @@ class Scope {
 
   std::unordered_map<const Node*, Parsed> parsed_;
   std::unordered_map<const Node*, Memo<Datum>> values_;
-  std::vector<const Node*> following_;  ///< The keys of the variables being evaluated, outermost first.
+  std::vector<const Node*> evaluating_;  ///< The keys of the variables being evaluated, outermost first.
 };
 
 }  // namespace bulkhead::config

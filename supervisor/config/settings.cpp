@@ -21,7 +21,7 @@ std::vector<std::uint32_t> parse_ordinals(std::string_view list) {
     std::uint32_t ordinal = 0;
     const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), ordinal);
     if (error != std::errc() || end != word.data() + word.size()) {
-      throw ConfigError(quote(word) + " is not the number of a device; write a list such as cuda:0,2");
+      throw ConfigError(quote(word) + " is not a device number; write a list such as cuda:0,2");
     }
     if (std::ranges::count(ordinals, ordinal) != 0)
       throw ConfigError(fmt::format("device {} is listed twice", ordinal));
@@ -50,7 +50,7 @@ void read_workers(Settings& settings, const Node& root, Scope& scope) {
   if ((Integer{lanes} + spares) * devices > kMostWorkers) {
     const Node* culprit = spares > lanes && spares_node != nullptr ? spares_node : lanes_node;
     fail((culprit != nullptr ? *culprit : root).where,
-         fmt::format("{} lanes and {} spares for each device go past the limit of {} workers", lanes, spares,
+         fmt::format("{} lanes and {} spares for each device exceed the limit of {} workers", lanes, spares,
                      kMostWorkers));
   }
   settings.lanes = static_cast<std::uint32_t>(lanes);

@@ -8,7 +8,7 @@ namespace {
 using ipc::Role;
 using ipc::Start;
 
-[[noreturn]] void fail_empty(const std::string& name, Location where, std::string_view otherwise) {
+[[noreturn]] void fail_no_contents(const std::string& name, Location where, std::string_view otherwise) {
   fail(where, fmt::format("buffer {} has no contents to read: declare it with 'fill', 'values' or 'file', or {}",
                           quote(name), otherwise));
 }
@@ -16,7 +16,7 @@ using ipc::Start;
 }  // namespace
 
 void Slots::begin_step(ipc::EntryKind kind) {
-  owned_earlier_ = own_.size();
+  own_from_earlier_steps_ = own_.size();
   kind_ = kind;
 }
 
@@ -25,10 +25,11 @@ std::uint32_t Slots::bind(Role role, const std::string& name, Location where) {
   const Buffer buffer = finder_.named(name, where);
   if (role == Role::out && buffer.has_contents()) {
     fail(where,
-         fmt::format("buffer {} has contents, which 'out' would poison; use 'inout' to start from them", quote(name)));
+         fmt::format("buffer {} has contents, which 'out' would overwrite with poison; use 'inout' to start from them",
+                     quote(name)));
   }
-  if (role == Role::inout && !buffer.has_contents() && !find_own(name, owned_earlier_)) {
-    fail_empty(name, where, "pass it as 'out'");
+  if (role == Role::inout && !buffer.has_contents() && !find_own(name, own_from_earlier_steps_)) {
+    fail_no_contents(name, where, "pass it as 'out'");
   }
   if (const std::optional<std::uint32_t> known = find_own(name, own_.size())) {
     if (role != Role::scratch) work_.recipe.slots[*known].role = buffer.has_contents() ? Role::inout : Role::out;
@@ -39,18 +40,18 @@ std::uint32_t Slots::bind(Role role, const std::string& name, Location where) {
 }
 
 std::uint32_t Slots::bind_input(const std::string& name, Location where) {
-  if (const std::optional<std::uint32_t> written = find_own(name, owned_earlier_)) return *written;
+  if (const std::optional<std::uint32_t> written = find_own(name, own_from_earlier_steps_)) return *written;
   const Buffer buffer = finder_.named(name, where);
-  if (!buffer.has_contents()) fail_empty(name, where, "name another job's output, as JOB.BUFFER");
-  // A function may read a mapped buffer from the host, which a sealed one on the device would not allow.
-  return share(buffer.mapped && kind_ == ipc::EntryKind::function ? Role::scratch : Role::in, name, buffer);
+  if (!buffer.has_contents()) fail_no_contents(name, where, "name another job's output, as JOB.BUFFER");
+  // A function may read a mapped buffer from the host, so it gets a mapped copy, not the sealed device buffer.
+  return find_or_add(buffer.mapped && kind_ == ipc::EntryKind::function ? Role::scratch : Role::in, name, buffer);
 }
 
 std::uint32_t Slots::bind_wanted(const std::string& name, Location where) {
   const Buffer buffer = finder_.named(name, where);
-  if (buffer.has_contents()) return share(Role::in, name, buffer);
+  if (buffer.has_contents()) return find_or_add(Role::in, name, buffer);
   const std::optional<std::uint32_t> written = find_own(name, own_.size());
-  if (!written) fail_empty(name, where, "name another job's output, as JOB.BUFFER");
+  if (!written) fail_no_contents(name, where, "name another job's output, as JOB.BUFFER");
   return *written;
 }
 
@@ -75,7 +76,7 @@ std::optional<std::uint32_t> Slots::find_own(const std::string& name, std::size_
   return std::nullopt;
 }
 
-std::uint32_t Slots::share(Role role, const std::string& name, const Buffer& buffer) {
+std::uint32_t Slots::find_or_add(Role role, const std::string& name, const Buffer& buffer) {
   for (const std::uint32_t index : shared_) {
     if (work_.recipe.slots[index].role == role && work_.recipe.slots[index].name == name) return index;
   }

@@ -1,4 +1,4 @@
-// Gives each buffer that a job uses a slot of its recipe.
+// Assigns a slot in a job's recipe to each buffer that the job uses.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ class Slots {
  public:
   Slots(Work& work, BufferFinder& finder) : work_(work), finder_(finder) {}
 
-  /// Buffers that are the job's own by now are what later steps mean by their names.
+  /// Starts the next step. From here on, the name of a buffer that an earlier step wrote means the job's own copy.
   void begin_step(ipc::EntryKind kind);
 
   /// The slot for an argument or a symbol of the current step. Throws InputError or EntryNotPlaced.
@@ -31,14 +31,14 @@ class Slots {
  private:
   [[nodiscard]] std::optional<std::uint32_t> find_own(const std::string& name, std::size_t among) const;
   std::uint32_t bind_input(const std::string& name, Location where);
-  std::uint32_t share(ipc::Role role, const std::string& name, const Buffer& buffer);
+  std::uint32_t find_or_add(ipc::Role role, const std::string& name, const Buffer& buffer);
   std::uint32_t add(ipc::Role role, const std::string& name, const Buffer& buffer);
 
   Work& work_;
   BufferFinder& finder_;
-  std::vector<Output> own_;
-  std::vector<std::uint32_t> shared_;  ///< The slots that were named as inputs.
-  std::size_t owned_earlier_ = 0;      ///< How many of `own_` are from earlier steps.
+  std::vector<Output> own_;                 ///< The buffers that the job writes.
+  std::vector<std::uint32_t> shared_;       ///< The slots that were named as inputs.
+  std::size_t own_from_earlier_steps_ = 0;  ///< How many of `own_` are from earlier steps.
   ipc::EntryKind kind_ = ipc::EntryKind::kernel;
 };
 

@@ -1,4 +1,4 @@
-// A sweep as a product of axes. A combination is a number, so nothing is ever held expanded.
+// A sweep as a product of axes. A combination is just a number, so the product is never stored.
 #pragma once
 
 #include <cstdint>
@@ -18,13 +18,13 @@ using AxisSet = std::uint64_t;
 /// One key of a sweep: a variable, or several that change together.
 struct Axis {
   std::vector<std::string> names;
-  std::uint32_t count = 0;
+  std::uint32_t count = 0;   ///< The number of rows. A row has a value for each name.
   std::vector<Datum> cells;  ///< Row by row. Empty for a range.
   Integer from = 0;
   Integer step = 1;
   std::vector<std::string> paths;  ///< For a glob: the file of each row, whose cell is the file's stem.
   std::string pattern;             ///< For a glob.
-  std::uint32_t stride = 1;        ///< Combinations from one row to the next.
+  std::uint32_t stride = 1;        ///< How many combinations lie between one row and the next.
 
   [[nodiscard]] std::uint32_t row_of(std::uint32_t combination) const { return combination / stride % count; }
   [[nodiscard]] Datum value(std::uint32_t row, std::size_t column) const {

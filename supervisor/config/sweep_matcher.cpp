@@ -8,7 +8,7 @@
 namespace bulkhead::config {
 namespace {
 
-/// The same for equal values: `2`, `2.0` and `2e0`.
+/// A key that is the same for equal values, such as `2`, `2.0` and `2e0`.
 std::string index_key(const Datum& value) {
   if (!value.is_number()) return "'" + to_text(value);
   return value.as<Integer>() != nullptr ? to_text(value) : to_text(Real{to_double(value) + 0.0});

@@ -1,4 +1,4 @@
-// Finds the instances of a swept job that agree with another job's variables, without walking the sweep.
+// Finds the instances of a swept job whose values match another job's variables, without walking the sweep.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@
 
 namespace bulkhead::config {
 
-/// The rows of one axis that are still in question, ascending; nothing stands for all of them.
+/// The rows of one axis that match, in ascending order. `nullopt` means every row.
 using Rows = std::optional<std::vector<std::uint32_t>>;
 
 class SweepMatcher {

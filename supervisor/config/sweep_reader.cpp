@@ -28,9 +28,8 @@ std::vector<std::string> names_in(const Node& key) {
 
 /// As Python's `range`.
 void set_range(Axis& axis, const Datum& datum) {
-  const auto* list = datum.as<List>();
   std::vector<Integer> numbers;
-  for (const Datum& item : list != nullptr ? std::span(**list) : std::span(&datum, 1)) {
+  for (const Datum& item : datum.one_or_many()) {
     numbers.push_back(to_whole(item));
     if (numbers.back() > kLargestBound || numbers.back() < -kLargestBound) {
       fail(to_text(item) + " is out of range: 'range' takes 64-bit integers, and at most 10 million of them");
@@ -78,7 +77,8 @@ class SweepReader {
     std::vector<Axis> axes;
     for (const Pair& pair : node.pairs) {
       if (axes.size() == kMostAxes - 1) fail(pair.key->where, fmt::format("a sweep has at most {} keys", axes.size()));
-      for (const std::string& name : axes.emplace_back(Axis{names_in(*pair.key)}).names) claim(name, pair.key->where);
+      for (const std::string& name : axes.emplace_back(Axis{names_in(*pair.key)}).names)
+        add_swept_name(name, pair.key->where);
     }
     for (std::size_t i = 0; i < axes.size(); ++i) {
       const Node& values = *node.pairs[i].value;
@@ -87,7 +87,7 @@ class SweepReader {
     }
   }
 
-  void claim(const std::string& name, Location where) {
+  void add_swept_name(const std::string& name, Location where) {
     if (std::ranges::count(swept_, name) != 0) fail(where, "the variable " + quote(name) + " is swept twice");
     swept_.push_back(name);
   }
@@ -111,7 +111,7 @@ class SweepReader {
     } else if (node.is_map()) {
       node.expect_keys(kRangeKeys, "a sweep's values");
       const Node& range = node.require("range", "a mapping in a sweep");
-      refuse_siblings(axis, range);
+      refuse_swept_variables(axis, range);
       set_range(axis, scope_.evaluate(range));
     } else if (node.is_list()) {
       for (const Node* item : node.items) axis.cells.push_back(read_cell(axis, *item));
@@ -137,14 +137,14 @@ class SweepReader {
   }
 
   Datum read_cell(const Axis& axis, const Node& node) {
-    if (!is_name(node.text)) refuse_siblings(axis, node);
+    if (!is_name(node.text)) refuse_swept_variables(axis, node);
     return scope_.interpret(node);
   }
 
   /// The axes form a product, so `m: [n * 2]` cannot mean the swept `n`, and must not quietly mean an outer one.
-  void refuse_siblings(const Axis& axis, const Node& node) {
-    for (const Node* item : node.items) refuse_siblings(axis, *item);
-    const std::vector<std::string> names = scope_.mentions(node);
+  void refuse_swept_variables(const Axis& axis, const Node& node) {
+    for (const Node* item : node.items) refuse_swept_variables(axis, *item);
+    const std::vector<std::string> names = scope_.variables_in(node);
     const auto is_swept = [&](const std::string& name) { return std::ranges::count(swept_, name) != 0; };
     if (!std::ranges::all_of(names, [&](const std::string& name) { return is_swept(name) || scope_.find(name); }))
       return;
@@ -172,8 +172,8 @@ class SweepReader {
       const Node* source = launch[Key::source];
       const std::optional<std::string> pattern = source != nullptr ? pattern_of(*source) : std::nullopt;
       if (!pattern || (axis && axis->pattern == *pattern)) continue;
-      if (axis) fail(source->where, "the steps of a job can share one glob, but cannot have two");
-      claim("source", source->where);
+      if (axis) fail(source->where, "the steps of a job can share one glob, but cannot use two different globs");
+      add_swept_name("source", source->where);
       axis = located(source->where, [&] { return files_of(*pattern); });
     }
     return axis;
@@ -185,7 +185,7 @@ class SweepReader {
     try {
       scope_.remember(text, [&] { return scope_.text(source); });
     } catch (const InputError&) {
-      // The first combination may be one that `where` drops. A real mistake is found again, with its job.
+      // The first combination may be one that `where` drops. A real mistake is reported when its job is read.
       if (wild) throw;
       return std::nullopt;
     }

@@ -8,9 +8,9 @@
 namespace bulkhead::config {
 
 inline constexpr const char* kTooManyJobs =
-    "the config goes past the limit of 10 million jobs (a sweep is counted before its 'where')";
+    "the config exceeds the limit of 10 million jobs (a sweep is counted before its 'where')";
 
-/// A variable in `overrides` keeps only that value. Throws InputError.
+/// A swept variable that is in `overrides` takes only the value given there. Throws InputError.
 Sweep read_sweep(const JobEntry& entry, const Overrides& overrides, Inputs& inputs, Scope& scope);
 
 }  // namespace bulkhead::config

@@ -88,7 +88,7 @@ std::uint64_t element_count(const Shape& shape, Type type) {
   std::uint64_t count = 1;
   for (const std::uint64_t length : shape) {
     if (__builtin_mul_overflow(count, length, &count) || count > kMostBytes / size_of(type)) {
-      fail("the shape is out of range: it comes to more than 2^56 bytes");
+      fail("the shape is out of range: the buffer would be larger than 2^56 bytes");
     }
   }
   return count;
@@ -109,7 +109,8 @@ ipc::Bits encode_element(Type type, const Datum& value) {
   const Integer whole = to_whole(value);
   const auto [least, most] = range_of(type);
   if (whole < least || whole > most) {
-    fail(fmt::format("{} is out of range for {}, which takes {} to {}", to_text(value), name_of(type), least, most));
+    fail(
+        fmt::format("{} is out of range for {}: it must be from {} to {}", to_text(value), name_of(type), least, most));
   }
   return static_cast<ipc::Bits>(whole & (most - least));
 }

@@ -29,10 +29,10 @@ struct IntegerRange {
   Integer least = 0;
   Integer most = 0;
 };
-/// Of an integer type, or of `bool`.
+/// `type` must be an integer type or `bool`.
 IntegerRange range_of(ipc::Type type);
 
-/// Floats are rounded to the nearest, ties to even. Throws InputError for what the type cannot hold.
+/// Floats are rounded to the nearest, ties to even. Throws InputError for a value that the type cannot hold.
 ipc::Bits encode_element(ipc::Type type, const Datum& value);
 
 void append_element(std::string& bytes, ipc::Type type, ipc::Bits bits);

@@ -27,10 +27,10 @@ TEST(KernelNames, ANameMatchesHoweverItIsSpelled) {
 }
 
 TEST(KernelNames, AProblemSaysWhatThereIs) {
-  EXPECT_THAT(match_name("saxpi", {"_Z5saxpyv"}, "kernel").problem, HasSubstr("has saxpy"));
-  EXPECT_THAT(match_name("ns::gemm", {kGemm}, "kernel").problem, HasSubstr("is a template"));
-  EXPECT_THAT(match_name("k", {"_Z1ki", "_Z1kf"}, "kernel").problem, HasSubstr("_Z1kf for k(float)"));
-  EXPECT_THAT(match_name("w", {}, "variable").problem, HasSubstr("no variables"));
+  EXPECT_THAT(match_name("saxpi", {"_Z5saxpyv"}, "kernel").error, HasSubstr("has saxpy"));
+  EXPECT_THAT(match_name("ns::gemm", {kGemm}, "kernel").error, HasSubstr("is a template"));
+  EXPECT_THAT(match_name("k", {"_Z1ki", "_Z1kf"}, "kernel").error, HasSubstr("_Z1kf for k(float)"));
+  EXPECT_THAT(match_name("w", {}, "variable").error, HasSubstr("no variables"));
 }
 
 TEST(KernelNames, ParametersAreClassedByTheirTypes) {

@@ -82,14 +82,15 @@ TEST_F(Files, AreHeldToTheLimits) {
         .append("]");
     towers.append("\nx-").append(now).append(": &t").append(now).append(" [[*t").append(before).append("]]");
   }
-  expect_refusals({{aliases + "}", "2", "64 MiB"},
-                   {towers, "34", "nesting of 64"},
-                   {"jobs: " + repeated("[", 64) + repeated("]", 64), "2", "nesting of 64"},
-                   {"jobs: " + repeated("[", 100'000), "2", "nesting of 64"},
-                   {"vars: {n: " + repeated("(", 99) + "}\njobs: [{grid: n}]", "2", "nesting of 64"},
-                   {"jobs: [{sweep: {i: {range: 1e5}, j: {range: 1e5}}}]", "2", "10 million jobs"},
-                   {"jobs: [&a {sweep: {i: {range: 6e6}}}, {<<: *a, name: b}]", "2", "10 million jobs"},
-                   {"lanes: 255\njobs: [{}]", "2:8", "256 workers"}});
+  expect_refusals(
+      {{aliases + "}", "2", "64 MiB"},
+       {towers, "34", "nesting is deeper than the limit of 64"},
+       {"jobs: " + repeated("[", 64) + repeated("]", 64), "2", "nesting is deeper than the limit of 64"},
+       {"jobs: " + repeated("[", 100'000), "2", "nesting is deeper than the limit of 64"},
+       {"vars: {n: " + repeated("(", 99) + "}\njobs: [{grid: n}]", "2", "nesting is deeper than the limit of 64"},
+       {"jobs: [{sweep: {i: {range: 1e5}, j: {range: 1e5}}}]", "2", "10 million jobs"},
+       {"jobs: [&a {sweep: {i: {range: 6e6}}}, {<<: *a, name: b}]", "2", "10 million jobs"},
+       {"lanes: 255\njobs: [{}]", "2:8", "256 workers"}});
   std::filesystem::resize_file(path("jobs.yaml"), (64 << 20) + 1);
   EXPECT_THAT([&] { Plan(path("jobs.yaml"), {}); }, testing::ThrowsMessage<ConfigError>(HasSubstr("64 MiB")));
 }

@@ -89,7 +89,7 @@ TEST_F(Encodings, ReportAMistakeAtTheSamePlace) {
                                       {"jobs:\n- name: 'a\r\n- name: b\r\n", "4:9", "this quote is never closed"},
                                       {"jobs:\n- name:\u00a0a\n  grid: 1\n", "4:8", "this line has a no-break space"},
                                       {"jobs: [{defines: {A: }}]\n", "3:19", "the macro 'A' needs a value"},
-                                      {"jobs: " + repeated("[", 5000), "3:4103", "the YAML goes past the limit"}};
+                                      {"jobs: " + repeated("[", 5000), "3:4103", "the YAML's nesting is deeper"}};
   for (const Refusal& refusal : refusals) {
     for (const std::string& file : in_every_encoding(kAwkwardComment + kDefaults + refusal.config)) {
       expect_refusal(file, refusal.place + ": " + refusal.cause);
@@ -107,6 +107,11 @@ TEST_F(Encodings, RefuseControlCharactersThatTheParserWouldMisread) {
   }
   expect_refusal(encoded<char16_t>(kDefaults + "jobs:\n- {}\n# é\r- name: hidden\n"s, false),
                  "4:5: this line ends in CR alone");
+}
+
+TEST_F(Encodings, RefuseSurrogatePairsBesideOtherCharactersPastAsciiInUtf16) {
+  expect_refusal(encoded<char16_t>("{\"x-é\": 1,\n\"jobs\": [{\"name\": \"\\ud83d\\ude00\"}]}", false),
+                 "2:26: not valid YAML (invalid unicode: 55357): write the character itself");
 }
 
 }  // namespace

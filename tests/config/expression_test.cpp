@@ -112,7 +112,7 @@ TEST(Expressions, NameTheCauseOfAFailure) {
                     {"1 && 2", "'and'"},
                     {"010", "leading zero"},
                     {"cel(1)", "did you mean 'ceil'"},
-                    {"1 +", "ends too soon"},
+                    {"1 +", "is incomplete"},
                     {"48KB", "KiB"},
                     {"1 in 2", "list"}};
   for (const auto& [text, cause] : cases) EXPECT_THAT(outcome(text), HasSubstr(cause)) << text;
@@ -120,7 +120,8 @@ TEST(Expressions, NameTheCauseOfAFailure) {
 
 TEST(Expressions, NestTo64ButChainWithoutLimit) {
   EXPECT_EQ(outcome(repeated("(", 64) + "1" + repeated(")", 64)), "1");
-  EXPECT_THAT(outcome(repeated("(", 65) + "1" + repeated(")", 65)), HasSubstr("nesting of 64"));
+  EXPECT_THAT(outcome(repeated("(", 65) + "1" + repeated(")", 65)),
+              HasSubstr("nesting is deeper than the limit of 64"));
   EXPECT_EQ(outcome(repeated("1 + ", 50'000) + "1"), "50001");
   EXPECT_EQ(outcome(repeated("-", 50'001) + "1"), "-1");
   EXPECT_EQ(outcome(repeated("1 ** ", 50'000) + "1"), "1");

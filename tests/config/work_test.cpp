@@ -161,7 +161,7 @@ TEST_F(Jobs, AreRefusedWithTheirCause) {
       {"{args: [inout: y]}", "no contents"},
       {"{args: [in: x], save: {x: x.npy}}", "not an out or inout"},
       {"{args: [scratch: t], expect: {t: x}}", "not an out or inout"},
-      {"{args: [out: y], expect: {y: flags}}", "must agree"},
+      {"{args: [out: y], expect: {y: flags}}", "must be the same"},
       {"{args: [out: y], expect: {y: y}}", "itself"},
       {"{args: [out: y], expect: {y: }}", "missing"},
       {"{args: [out: y], expect: {y: {shape: 4}}}", "needs 'fill'"},

@@ -159,7 +159,7 @@ class LoadedModule : public Module {
       symbols.emplace_back(name);
     }
     const support::NameMatch match = support::match_name(written, symbols, "kernel");
-    if (match.symbol.empty()) throw TaskRefused(TaskRefused::Kind::module, "NO_SUCH_KERNEL", match.problem);
+    if (match.symbol.empty()) throw TaskRefused(TaskRefused::Kind::module, "NO_SUCH_KERNEL", match.error);
     return match.symbol;
   }
 

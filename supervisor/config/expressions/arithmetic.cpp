@@ -92,7 +92,7 @@ Datum calculate_integers(Operator op, Integer a, Integer b) {
 }
 
 bool is_integral(const Datum& datum) { return datum.as<Integer>() != nullptr || datum.as<bool>() != nullptr; }
-bool is_pointed(const Datum& datum) { return datum.as<Real>() != nullptr && datum.as<Real>()->pointed; }
+bool has_point(const Datum& datum) { return datum.as<Real>() != nullptr && datum.as<Real>()->has_point; }
 
 std::partial_ordering order(const Datum& left, const Datum& right) {
   if (is_integral(left) && is_integral(right)) return to_whole(left) <=> to_whole(right);
@@ -117,7 +117,7 @@ bool contains(const Datum& whole, const Datum& part) {
 }
 
 Datum rounded(Function function, std::span<const Datum> arguments) {
-  if (arguments.size() != 1) fail("ceil and floor take one number");
+  if (arguments.size() != 1) fail("ceil and floor take exactly one number");
   if (is_integral(arguments[0])) return to_whole(arguments[0]);
   const double value = to_double(arguments[0]);
   return bounded(false, to_whole(Real{function == Function::ceil ? std::ceil(value) : std::floor(value)}));
@@ -141,7 +141,7 @@ Datum calculate(Operator op, const Datum& left, const Datum& right) {
   if (divides && right.is_number() && !is_true(right)) fail("division by zero");
   if (is_integral(left) && is_integral(right)) return calculate_integers(op, to_whole(left), to_whole(right));
   const double first = to_double(left);
-  return Real{calculate_reals(op, first, to_double(right)), is_pointed(left) || is_pointed(right)};
+  return Real{calculate_reals(op, first, to_double(right)), has_point(left) || has_point(right)};
 }
 
 bool compare(Comparison comparison, const Datum& left, const Datum& right) {

@@ -34,7 +34,7 @@ void append_real(std::string& out, Real real) {
   } else if (std::trunc(real.value) == real.value && std::abs(real.value) <= kLargestPrintedWhole) {
     if (std::signbit(real.value)) out += '-';
     append_integer(out, static_cast<Integer>(std::abs(real.value)));
-    if (real.pointed) out += ".0";
+    if (real.has_point) out += ".0";
   } else {
     out += fmt::format("{}", real.value);
   }
@@ -53,7 +53,7 @@ void append_list(std::string& out, const List& list, void (*append)(std::string&
 
 Datum make_list(std::vector<Datum> items) {
   for (const Datum& item : items) {
-    if (item.as<List>() != nullptr) fail("a list here holds numbers and text, not other lists");
+    if (item.as<List>() != nullptr) fail("this list can hold only numbers and text, not other lists");
   }
   return std::make_shared<const std::vector<Datum>>(std::move(items));
 }
@@ -72,7 +72,7 @@ Integer to_whole(const Datum& datum) {
   if (const auto* integer = datum.as<Integer>()) return *integer;
   const double value = to_double(datum);
   if (!std::isfinite(value) || std::trunc(value) != value) fail(to_text(datum) + " is not a whole number");
-  // No caller's range comes near, and each has better words for what is out of it.
+  // Clamped rather than refused: every caller checks a much smaller range, and gives a better message.
   return static_cast<Integer>(std::fmax(-kLargestWhole, std::fmin(value, kLargestWhole)));
 }
 

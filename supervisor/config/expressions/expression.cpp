@@ -57,7 +57,7 @@ class Machine {
     return values;
   }
 
-  /// By a product, because `0 - 0.0` would lose the sign of `-0.0`.
+  /// Multiplies, because `0 - 0.0` would lose the sign of `-0.0`.
   void apply_sign(Operator sign) {
     stack_.back() = calculate(Operator::multiply, stack_.back(), Integer{sign == Operator::subtract ? -1 : 1});
   }

@@ -1,4 +1,4 @@
-// An expression, parsed once into a flat program, so that no length of it can exhaust the stack.
+// An expression, parsed once into a flat program, so that evaluating a long expression cannot overflow the stack.
 #pragma once
 
 #include <cstdint>
@@ -17,15 +17,15 @@ struct Instruction {
     variable,       ///< Pushes the value of name `operand`.
     sign,           ///< Applies a unary `+` or `-`, by Operator `detail`.
     invert,         ///< `not`.
-    calculate,      ///< Operator `detail`.
-    compare,        ///< Comparison `detail`.
+    calculate,      ///< Applies Operator `detail` to the top two values.
+    compare,        ///< Applies Comparison `detail` to the top two values.
     compare_chain,  ///< Keeps the right side if Comparison `detail` holds; otherwise leaves false and skips.
     and_skip,       ///< Skips if the top is false; otherwise pops it.
     or_skip,        ///< Skips if the top is true; otherwise pops it.
     skip_unless,    ///< Pops, and skips if that was false.
-    skip,           ///< Every skip is over `operand` instructions.
-    list,           ///< Of the top `operand` values.
-    call,           ///< Function `detail`, on the top `operand` values.
+    skip,           ///< Always skips. Every kind of skip jumps over `operand` instructions.
+    list,           ///< Makes a list of the top `operand` values.
+    call,           ///< Calls Function `detail` on the top `operand` values.
   };
   Code code = Code::constant;
   std::uint8_t detail = 0;
@@ -38,7 +38,7 @@ struct Expression {
   std::vector<std::string> names;  ///< The variables that it mentions.
 };
 
-/// Throws SyntaxError for what is no expression, and InputError for one that nests too deeply.
+/// Throws SyntaxError if the text is not an expression, and InputError if it is nested too deeply.
 Expression parse_expression(std::string_view text);
 
 using Variables = std::function<Datum(const std::string& name)>;

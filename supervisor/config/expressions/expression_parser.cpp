@@ -31,7 +31,8 @@ class Parser {
   void advance() { token_ = take_token(rest_); }
 
   [[noreturn]] void unexpected() const {
-    throw SyntaxError(token_.kind == Token::Kind::end ? "it ends too soon" : "unexpected " + quote(token_.text));
+    throw SyntaxError(token_.kind == Token::Kind::end ? "the expression is incomplete"
+                                                      : "unexpected " + quote(token_.text));
   }
 
   bool accept(std::string_view symbol) {
@@ -63,11 +64,11 @@ class Parser {
     out_.constants.push_back(std::move(value));
   }
 
-  /// Makes the skip at `from` land on the next instruction to be emitted.
-  void land(std::size_t from) { out_.program[from].operand = out_.program.size() - from - 1; }
+  /// Makes the skip at `from` jump to the next instruction to be emitted.
+  void finish_skip(std::size_t from) { out_.program[from].operand = out_.program.size() - from - 1; }
 
   void conditional() {
-    if (depth_++ > kDeepestNesting) fail("an expression goes past the limit: a nesting of 64");
+    if (depth_++ > kDeepestNesting) fail("the expression's nesting is deeper than the limit of 64 levels");
     const std::size_t start = out_.program.size();
     disjunction();
     if (accept("if")) alternatives(start);
@@ -85,7 +86,7 @@ class Parser {
     const std::size_t moved_skip = out_.program.size() - 1;
     expect("else");
     conditional();
-    land(moved_skip);
+    finish_skip(moved_skip);
   }
 
   void disjunction() { short_circuit("or", Code::or_skip, &Parser::conjunction); }
@@ -96,7 +97,7 @@ class Parser {
     while (accept(word)) {
       const std::size_t skip = emit(code);
       (this->*operand)();
-      land(skip);
+      finish_skip(skip);
     }
   }
 
@@ -123,7 +124,7 @@ class Parser {
       if (next) links.push_back(at);
       current = next;
     }
-    for (const std::size_t link : links) land(link);
+    for (const std::size_t link : links) finish_skip(link);
   }
 
   void sum() { left_to_right(Operator::add, Operator::subtract, &Parser::term); }
@@ -206,7 +207,7 @@ class Parser {
     }
     const std::span constants = std::span(out_.constants).last(count);
     if (std::ranges::any_of(constants, [](const Datum& each) { return each.as<List>() != nullptr; })) {
-      throw SyntaxError("a list holds numbers and text, not other lists");
+      throw SyntaxError("a list can hold only numbers and text, not other lists");
     }
     Datum folded = make_list({constants.begin(), constants.end()});
     out_.constants.resize(out_.constants.size() - count);

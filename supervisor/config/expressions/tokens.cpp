@@ -17,18 +17,19 @@ constexpr std::array<std::string_view, 4> kSizeUnits{"KiB", "MiB", "GiB", "TiB"}
 constexpr std::array<std::string_view, 18> kSymbols{"**", "//", "==", "!=", "<=", ">=", "+", "-", "*",
                                                     "/",  "%",  "<",  ">",  "(",  ")",  "[", "]", ","};
 
-struct Foreign {
+/// An operator from C, and what to write instead.
+struct ForeignSymbol {
   std::string_view symbol;
   std::string_view instead;
 };
-constexpr std::array<Foreign, 8> kForeignSymbols{{{"&&", "and"},
-                                                  {"||", "or"},
-                                                  {"<<", "* 2 **"},
-                                                  {">>", "// 2 **"},
-                                                  {"^", "**"},
-                                                  {"!", "not"},
-                                                  {"=", "=="},
-                                                  {"?", "A if CONDITION else B"}}};
+constexpr std::array<ForeignSymbol, 8> kForeignSymbols{{{"&&", "and"},
+                                                        {"||", "or"},
+                                                        {"<<", "* 2 **"},
+                                                        {">>", "// 2 **"},
+                                                        {"^", "**"},
+                                                        {"!", "not"},
+                                                        {"=", "=="},
+                                                        {"?", "A if CONDITION else B"}}};
 
 std::string_view take(std::string_view& rest, std::size_t length) {
   const std::string_view taken = rest.substr(0, length);
@@ -83,8 +84,8 @@ std::string take_exponent(std::string_view& rest) {
 Datum take_decimal(std::string_view& rest) {
   std::string text = take_digits(rest, 10);
   const std::size_t whole_digits = text.size();
-  const bool pointed = rest.starts_with('.');
-  if (pointed) {
+  const bool has_point = rest.starts_with('.');
+  if (has_point) {
     text += take(rest, 1);
     text += take_digits(rest, 10);
   }
@@ -98,7 +99,7 @@ Datum take_decimal(std::string_view& rest) {
   if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc()) {
     throw SyntaxError("a number is out of range");
   }
-  return Real{value, pointed};
+  return Real{value, has_point};
 }
 
 Datum apply_size_unit(const Datum& number, std::string_view& rest) {
@@ -154,7 +155,7 @@ Token take_string(std::string_view& rest) {
 Token take_symbol(std::string_view& rest) {
   const auto* symbol = std::ranges::find_if(kSymbols, [&](std::string_view each) { return rest.starts_with(each); });
   const std::size_t length = symbol == kSymbols.end() ? 0 : symbol->size();
-  for (const Foreign& foreign : kForeignSymbols) {
+  for (const ForeignSymbol& foreign : kForeignSymbols) {
     if (foreign.symbol.size() <= length || !rest.starts_with(foreign.symbol)) continue;
     throw SyntaxError(quote(foreign.symbol) + " is not an operator here; write " + quote(foreign.instead));
   }
@@ -180,10 +181,10 @@ Token take_token(std::string_view& rest) {
 
 void check_variable_name(std::string_view name) {
   if (is_name(name)) return;
-  const bool squeezed = name.find(':') != std::string_view::npos;
-  fail(
-      quote(name) + " cannot name a variable: " +
-      (squeezed ? "put a space after the colon" : "use letters, digits and _, or quote this if it is part of a value"));
+  const bool lacks_space = name.find(':') != std::string_view::npos;
+  fail(quote(name) + " is not a valid variable name: " +
+       (lacks_space ? "put a space after the colon"
+                    : "use letters, digits and _, or quote this if it is part of a value"));
 }
 
 }  // namespace bulkhead::config

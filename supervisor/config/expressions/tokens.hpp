@@ -8,7 +8,7 @@
 
 namespace bulkhead::config {
 
-/// The text is no expression, which for a variable only means that it is text.
+/// The text is not an expression. That is no error in a variable's value, which is then plain text.
 struct SyntaxError : InputError {
   using InputError::InputError;
 };
@@ -17,7 +17,7 @@ struct Token {
   enum class Kind : std::uint8_t { end, literal, name, symbol };  ///< Keywords are symbols.
   Kind kind = Kind::end;
   std::string_view text;
-  Datum value;  ///< Of a literal.
+  Datum value;  ///< Only for a literal.
 };
 
 /// Takes the first token off `rest`. Throws SyntaxError.

@@ -12,11 +12,11 @@ namespace {
 constexpr std::size_t kLongestQuote = 240;
 constexpr std::size_t kLongestWord = 64;
 
-bool alike(char a, char b) {
+bool equal_ignoring_case(char a, char b) {
   return std::tolower(static_cast<unsigned char>(a)) == std::tolower(static_cast<unsigned char>(b));
 }
 
-/// Edits from one word to the other. Swapping two neighbours is one edit, and case is free.
+/// The edit distance, ignoring case. Swapping two adjacent letters counts as one edit.
 std::size_t distance(std::string_view a, std::string_view b) {
   const std::size_t width = b.size() + 1;
   std::vector<std::size_t> table((a.size() + 1) * width);
@@ -25,9 +25,9 @@ std::size_t distance(std::string_view a, std::string_view b) {
   for (std::size_t j = 0; j <= b.size(); ++j) cell(0, j) = j;
   for (std::size_t i = 1; i <= a.size(); ++i) {
     for (std::size_t j = 1; j <= b.size(); ++j) {
-      const std::size_t replaced = cell(i - 1, j - 1) + (alike(a[i - 1], b[j - 1]) ? 0 : 1);
+      const std::size_t replaced = cell(i - 1, j - 1) + (equal_ignoring_case(a[i - 1], b[j - 1]) ? 0 : 1);
       cell(i, j) = std::min({cell(i - 1, j) + 1, cell(i, j - 1) + 1, replaced});
-      if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) && alike(a[i - 2], b[j - 1])) {
+      if (i > 1 && j > 1 && equal_ignoring_case(a[i - 1], b[j - 2]) && equal_ignoring_case(a[i - 2], b[j - 1])) {
         cell(i, j) = std::min(cell(i, j), cell(i - 2, j - 2) + 1);
       }
     }

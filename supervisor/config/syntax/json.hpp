@@ -1,4 +1,4 @@
-// Reads one line of JSON into nodes, in a small part of the time that YAML takes.
+// Reads one line of JSON into nodes, much faster than the YAML parser would.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@ namespace bulkhead::config {
 /// The parser gives no columns, so a node's `column` is its number in the line, from 1. Throws InputError.
 Node& load_json(std::string_view text, std::uint32_t line, NodeStore& store);
 
-/// The way from `root` to the node at `where`, such as `jobs[2].block`; empty for the root, or for no node of it.
+/// The path from `root` to the node at `where`, such as `jobs[2].block`. Empty for the root, or if no node is there.
 std::string path_to(const Node& root, Location where);
 
 }  // namespace bulkhead::config

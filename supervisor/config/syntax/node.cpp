@@ -58,9 +58,9 @@ void Node::expect_list(std::string_view what) const {
 
 void Node::expect_map(std::string_view what) const {
   if (is_map()) return;
-  const bool squeezed = text.find(':') != std::string::npos;
+  const bool lacks_space = text.find(':') != std::string::npos;
   fail(where, fmt::format("{} must be a mapping of keys to values, not {}{}", what, describe(*this),
-                          squeezed ? "; put a space after the colon" : ""));
+                          lacks_space ? "; put a space after the colon" : ""));
 }
 
 void Node::expect_keys(Words known, std::string_view what) const {

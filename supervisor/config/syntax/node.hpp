@@ -19,7 +19,7 @@ struct Node;
 struct Pair {
   const Node* key = nullptr;
   const Node* value = nullptr;
-  bool merged = false;  ///< It came through `<<`.
+  bool merged = false;  ///< The pair was merged in with `<<`.
 };
 
 struct Node {
@@ -53,8 +53,8 @@ struct Node {
   void expect_keys(Words known, std::string_view what) const;
 
  private:
-  std::unique_ptr<std::unordered_map<std::string_view, std::size_t>> index_;  ///< Of a large map.
-  mutable const void* checked_ = nullptr;
+  std::unique_ptr<std::unordered_map<std::string_view, std::size_t>> index_;  ///< Only for a large map.
+  mutable const void* checked_ = nullptr;  ///< The `known` that `expect_keys` last accepted.
 };
 
 /// Owns nodes, whose addresses never change. An alias is a second pointer to its anchor's node.
@@ -62,7 +62,7 @@ using NodeStore = std::deque<Node>;
 
 [[noreturn]] void fail_unknown_key(const Pair& pair, Words known, std::string_view what);
 
-/// Maps that merge by name. A later one wins, and its null hides the name.
+/// A stack of maps that are searched as one. A later map overrides an earlier one, and a null value removes the name.
 struct Layers {
   std::array<const Node*, 3> maps{};
 

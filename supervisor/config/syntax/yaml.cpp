@@ -16,10 +16,10 @@ namespace bulkhead::config {
 namespace {
 
 constexpr const char* kTooLarge = "the config is larger than the limit of 64 MiB (aliases expanded)";
-constexpr const char* kTooDeep = "the YAML goes past the limit: a nesting of 64";
+constexpr const char* kTooDeep = "the YAML's nesting is deeper than the limit of 64 levels";
 constexpr std::size_t kLongestBracketRun = 4096;
 
-Location place_of(const YAML::Mark& mark) {
+Location location_at(const YAML::Mark& mark) {
   return {static_cast<std::uint32_t>(std::max(mark.line, 0) + 1),
           static_cast<std::uint32_t>(std::max(mark.column, 0) + 1)};
 }
@@ -46,8 +46,8 @@ class TreeBuilder final : public YAML::EventHandler {
   [[nodiscard]] const Node& root() { return root_ != nullptr ? *root_ : store_.emplace_back(); }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
-    // yaml-cpp makes an endless row of empty documents out of a stray comma.
-    if (mark.pos == document_start_) fail(place_of(mark), "not valid YAML: a stray character");
+    // yaml-cpp makes an endless series of empty documents out of a stray comma.
+    if (mark.pos == document_start_) fail(location_at(mark), "not valid YAML: a stray character");
     document_start_ = mark.pos;
     anchors_.clear();
   }
@@ -64,8 +64,9 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    const Location where = place_of(mark);
-    if (anchor >= anchors_.size() || anchors_[anchor].node == nullptr) fail(where, "an alias is inside its own anchor");
+    const Location where = location_at(mark);
+    if (anchor >= anchors_.size() || anchors_[anchor].node == nullptr)
+      fail(where, "an alias cannot be used inside its own anchor");
     const Subtree subtree = anchors_[anchor];
     if (open_.size() + subtree.height > kDeepestNesting) fail(where, kTooDeep);
     grow(subtree.bytes, where);
@@ -78,7 +79,7 @@ class TreeBuilder final : public YAML::EventHandler {
     check_tag(tag, node.where);
     if (tag != "?" && has_unclosed_quote(text_from(mark))) fail(node.where, "this quote is never closed");
     node.text = value;
-    if (tag == "?" && !open_.empty() && open_.back().flow) splits_.see(node, open_.size());
+    if (tag == "?" && !open_.empty() && open_.back().flow) splits_.add_scalar(node, open_.size());
     finish({&node, grow(value.size() + 1, node.where), 0}, anchor);
   }
 
@@ -107,7 +108,7 @@ class TreeBuilder final : public YAML::EventHandler {
     bool flow = false;
     std::size_t bytes_before = 0;
     std::size_t height = 1;
-    const Node* key = nullptr;    ///< Waiting for its value.
+    const Node* key = nullptr;    ///< A key whose value has not been read yet.
     const Node* merge = nullptr;  ///< The value of `<<`.
   };
 
@@ -123,7 +124,7 @@ class TreeBuilder final : public YAML::EventHandler {
   Node& make(Node::Kind kind, const YAML::Mark& mark) {
     Node& node = store_.emplace_back();
     node.kind = kind;
-    node.where = place_of(mark);
+    node.where = location_at(mark);
     return node;
   }
 
@@ -144,7 +145,7 @@ class TreeBuilder final : public YAML::EventHandler {
   void close() {
     const Collection done = open_.back();
     open_.pop_back();
-    splits_.leave(!open_.empty() && open_.back().flow ? open_.size() : 0);
+    splits_.end_collection(!open_.empty() && open_.back().flow ? open_.size() : 0);
     if (done.merge != nullptr) {
       for (const Node* base : done.merge->one_or_many()) inherit(*done.node, *base);
     }
@@ -152,7 +153,7 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   static void inherit(Node& map, const Node& base) {
-    base.expect_map("what '<<' merges");
+    base.expect_map("the value of '<<'");
     for (const Pair& pair : base.pairs) {
       if (map.find(pair.key->text) == nullptr) map.add({pair.key, pair.value, true});
     }
@@ -177,7 +178,8 @@ class TreeBuilder final : public YAML::EventHandler {
 
   static void add_pair(Collection& map, const Pair& pair) {
     const Node& key = *pair.key;
-    if (key.is_list() || key.is_map()) fail(key.where, "a key must be text: quote this");
+    if (key.is_list() || key.is_map())
+      fail(key.where, "a key must be text, not a list or a mapping; quote this if it is text");
     if (key.text == "<<") {
       if (map.merge != nullptr) fail(key.where, "repeated key '<<'; merge several with <<: [*a, *b]");
       map.merge = pair.value;
@@ -190,7 +192,8 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void set_root(const Node& node) {
     if (node.is_null()) return;
-    if (root_ != nullptr) fail(node.where, "a second YAML document starts here, and a config is just one");
+    if (root_ != nullptr)
+      fail(node.where, "a second YAML document starts here, but a config must be a single document");
     root_ = &node;
   }
 
@@ -217,7 +220,7 @@ const Node& load_yaml(std::string_view bytes, NodeStore& store) {
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    fail_syntax(error.msg, text, place_of(error.mark));
+    fail_syntax(error.msg, text, location_at(error.mark));
   }
   return builder.root();
 }

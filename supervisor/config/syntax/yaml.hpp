@@ -1,4 +1,4 @@
-// Reads YAML into nodes, applying aliases and `<<`, and holding it to the limits.
+// Reads YAML into nodes, applying aliases and `<<`, and enforcing the limits on size and nesting.
 #pragma once
 
 #include <cstddef>

@@ -10,7 +10,7 @@
 namespace bulkhead::config {
 namespace {
 
-constexpr const char* kNoBreakSpace = "this line has a no-break space, which YAML does not take for a space";
+constexpr const char* kNoBreakSpace = "this line has a no-break space, which YAML does not treat as a space";
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
@@ -28,18 +28,19 @@ std::string_view line_of(std::string_view text, std::uint32_t number) {
   return text.substr(0, text.find('\n'));
 }
 
-std::string_view cure(std::string_view complaint, std::string_view line) {
+std::string_view advice(std::string_view message, std::string_view line) {
   if (contains(line.substr(0, line.find_first_not_of(" \t")), "\t")) return "YAML is indented with spaces, not tabs";
   if (contains(line, "\xC2\xA0")) return kNoBreakSpace;
   if (line.starts_with("```")) return "remove the Markdown fence around the config";
-  if (contains(complaint, "anchor") || contains(complaint, "alias")) {
+  if (contains(message, "anchor") || contains(message, "alias")) {
     return "YAML reads a leading * or & as an alias or an anchor, so quote this if it is text, as in \"*.cu\"";
   }
-  if (contains(complaint, "escape") || contains(complaint, "hex number")) {
-    return "a backslash escapes inside double quotes, so quote this with single ones";
+  if (contains(message, "invalid unicode")) return "write the character itself instead of its \\u escapes";
+  if (contains(message, "escape") || contains(message, "hex number")) {
+    return "a backslash starts an escape inside double quotes, so quote this with single quotes";
   }
-  if (contains(line, "${")) return "YAML takes the braces of ${...} for its own here, so quote this value";
-  if (contains(complaint, "flow")) {
+  if (contains(line, "${")) return "YAML reads the braces of ${...} as a mapping here, so quote this value";
+  if (contains(message, "flow")) {
     return "close each [ and {, and if a value inside them has brackets, commas or colons, quote this value";
   }
   return "check the indentation, and if a value has ': ' in it or starts with punctuation, quote this value";
@@ -53,13 +54,13 @@ Location location_of(std::string_view text, std::size_t offset) {
           static_cast<std::uint32_t>(offset - (before.rfind('\n') + 1) + 1)};
 }
 
-void fail_syntax(std::string_view complaint, std::string_view text, Location where) {
-  // After a colon it joins the next line to this one, and the parser stumbles only there.
+void fail_syntax(std::string_view message, std::string_view text, Location where) {
+  // A no-break space after a colon joins the next line to its own, so the parser reports the error a line late.
   if (const std::size_t colon = text.find(":\xC2\xA0"); colon != std::string_view::npos) {
     if (location_of(text, colon).line + 1 == where.line) fail(location_of(text, colon + 1), kNoBreakSpace);
   }
-  fail(where, fmt::format("not valid YAML ({}): {}", support::printable(complaint),
-                          cure(complaint, line_of(text, where.line))));
+  fail(where,
+       fmt::format("not valid YAML ({}): {}", support::printable(message), advice(message, line_of(text, where.line))));
 }
 
 bool has_unclosed_quote(std::string_view rest) {
@@ -78,11 +79,12 @@ bool has_unclosed_quote(std::string_view rest) {
   return true;
 }
 
-void SplitDetector::see(const Node& scalar, std::size_t depth) {
+void SplitDetector::add_scalar(const Node& scalar, std::size_t depth) {
   const std::string& text = scalar.text;
   if (opened_ != nullptr && (bracket_ == '(' ? unclosed(text, '(', ')') < 0 : ends_template(text))) {
     fail(opened_->where,
-         fmt::format("YAML ends the value {} at the comma after it: quote this value whole", quote(opened_->text)));
+         fmt::format("YAML ends the value {} at the next comma: quote this value, including the part after the comma",
+                     quote(opened_->text)));
   }
   const char bracket = unclosed(text, '(', ')') > 0 ? '(' : unclosed(text, '<', '>') > 0 ? '<' : '\0';
   if (bracket == '\0' || (opened_ != nullptr && bracket_ == '(')) return;
@@ -91,7 +93,7 @@ void SplitDetector::see(const Node& scalar, std::size_t depth) {
   bracket_ = bracket;
 }
 
-void SplitDetector::leave(std::size_t depth) {
+void SplitDetector::end_collection(std::size_t depth) {
   // In `[i32: min(n, 8)]` the first half is inside a map of one pair, which ends before the second half comes.
   if (depth + 1 < depth_) opened_ = nullptr;
 }

@@ -1,4 +1,4 @@
-// What a job's steps call, and the modules that must be compiled for it.
+// Reads which kernel or function each step of a job calls, and which modules must be compiled for the job.
 #pragma once
 
 #include <memory>
@@ -32,7 +32,8 @@ class ModuleReader {
   void read_options(ipc::ModuleSpec& spec, const Keys& keys);
   void merge_defines(std::vector<ipc::Define>& defines, const Node& layer);
   std::vector<std::string> read_words(const Node* node, std::string_view what);
-  std::shared_ptr<const Module> share(Module module);
+  /// Sets the module's key, and reuses an equal module from a recent job.
+  std::shared_ptr<const Module> deduplicate(Module module);
 
   Scope& scope_;
   Inputs& inputs_;

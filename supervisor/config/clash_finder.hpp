@@ -1,4 +1,4 @@
-// Finds names that are used twice among millions, keeping eight bytes of each.
+// Finds duplicates among millions of job ids or output paths, keeping only an eight-byte hash of each.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 namespace bulkhead::config {
 
-/// Works in two passes. The first keeps only hashes. The second, needed only if some of those repeat, is given the
+/// Works in two passes. The first keeps only hashes. The second, needed only if a hash repeats, is given the
 /// same names again and says which clash.
 class ClashFinder {
  public:
@@ -22,14 +22,14 @@ class ClashFinder {
 
   void add(std::string_view name);
   /// Ends the first pass. False if no two names can clash.
-  bool has_suspects();
+  bool has_repeated_hashes();
 
-  struct Holder {
+  struct FirstUse {
     std::uint32_t owner = 0;
     std::string name;
   };
-  /// The earlier holder of a name that this one clashes with.
-  std::optional<Holder> confirm(std::string_view name, std::uint32_t owner);
+  /// The second pass. Returns the earlier use, if any, that `name` clashes with.
+  std::optional<FirstUse> find_clash(std::string_view name, std::uint32_t owner);
 
  private:
   [[nodiscard]] std::vector<std::string_view> folders_of(std::string_view name) const;
@@ -38,8 +38,8 @@ class ClashFinder {
   std::vector<std::uint64_t> names_;
   std::vector<std::uint64_t> folders_;
   std::string last_folder_;
-  std::vector<std::uint64_t> suspects_;
-  std::unordered_map<std::string, Holder> holders_;
+  std::vector<std::uint64_t> repeated_hashes_;
+  std::unordered_map<std::string, FirstUse> first_uses_;
 };
 
 }  // namespace bulkhead::config

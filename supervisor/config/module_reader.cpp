@@ -1,4 +1,4 @@
-#include "supervisor/config/modules.hpp"
+#include "supervisor/config/module_reader.hpp"
 
 #include <fmt/core.h>
 
@@ -39,7 +39,8 @@ void add_once(std::vector<std::string>& names, const std::string& name) {
 void check_macro_name(const Node& node, std::string_view name) {
   const std::string_view rest = name.substr(name_length(name));
   if (rest.size() < name.size() && (rest.empty() || (rest.starts_with('(') && rest.ends_with(')')))) return;
-  fail(node.where, quote(name) + " cannot name a macro: write {NAME: value}, and quote this if it is part of a value");
+  fail(node.where,
+       quote(name) + " is not a valid macro name: write {NAME: value}, and quote this if it is part of a value");
 }
 
 /// A null `value` removes the macro.
@@ -53,7 +54,7 @@ void set_define(std::vector<ipc::Define>& defines, const std::string& name, cons
 Program ModuleReader::read(std::span<const Keys> launches) {
   Program program;
   std::vector<Module> modules;
-  std::vector<std::string> identities;  // Each module's spec, before the names that are wanted from it.
+  std::vector<std::string> identities;  // Each module's encoded spec, without its entries and variables.
   for (const Keys& keys : launches) {
     ipc::Step& step = program.steps.emplace_back(read_call(keys));
     ipc::ModuleSpec spec = read_spec(keys);
@@ -71,7 +72,7 @@ Program ModuleReader::read(std::span<const Keys> launches) {
         std::max(module.compile_timeout, limit != nullptr ? read_positive_duration(scope_, *limit, "'compile_timeout'")
                                                           : kDefaultCompileTimeout);
   }
-  for (Module& module : modules) program.modules.push_back(share(std::move(module)));
+  for (Module& module : modules) program.modules.push_back(deduplicate(std::move(module)));
   return program;
 }
 
@@ -162,7 +163,8 @@ void ModuleReader::merge_defines(std::vector<ipc::Define>& defines, const Node& 
     return;
   }
   for (const Node* item : layer.one_or_many()) {
-    if (!is_name(item->text)) fail(item->where, "a list of 'defines' names variables; otherwise write {NAME: value}");
+    if (!is_name(item->text))
+      fail(item->where, "a list of 'defines' can hold only variable names; for other macros, write {NAME: value}");
     set_define(defines, item->text, to_text(scope_.at(*item, [&] { return scope_.variable(item->text); })));
   }
 }
@@ -181,7 +183,7 @@ std::vector<std::string> ModuleReader::read_words(const Node* node, std::string_
   return words;
 }
 
-std::shared_ptr<const Module> ModuleReader::share(Module module) {
+std::shared_ptr<const Module> ModuleReader::deduplicate(Module module) {
   std::string identity = ipc::encode(module.spec);
   if (inputs_.context() != nullptr) {
     Revision revision = inputs_.context()->revision_of(module.spec);

@@ -1,4 +1,4 @@
-#include "supervisor/config/clashes.hpp"
+#include "supervisor/config/clash_finder.hpp"
 
 #include <algorithm>
 
@@ -7,8 +7,8 @@
 namespace bulkhead::config {
 namespace {
 
-/// One true clash is enough, and this many false ones in a row do not happen.
-constexpr std::size_t kMostSuspects = 1024;
+/// Only one real clash is reported, and this many repeated hashes cannot all be accidental collisions.
+constexpr std::size_t kMostRepeatedHashes = 1024;
 
 std::uint64_t hash_of(std::string_view name) { return support::digest_of(name).low; }
 
@@ -31,23 +31,23 @@ void ClashFinder::add(std::string_view name) {
   for (const std::string_view folder : folders) folders_.push_back(hash_of(folder));
 }
 
-bool ClashFinder::has_suspects() {
+bool ClashFinder::has_repeated_hashes() {
   std::ranges::sort(names_);
   std::ranges::sort(folders_);
-  for (std::size_t i = 0; i < names_.size() && suspects_.size() < kMostSuspects; ++i) {
+  for (std::size_t i = 0; i < names_.size() && repeated_hashes_.size() < kMostRepeatedHashes; ++i) {
     if ((i > 0 && names_[i] == names_[i - 1]) || std::ranges::binary_search(folders_, names_[i])) {
-      suspects_.push_back(names_[i]);
+      repeated_hashes_.push_back(names_[i]);
     }
   }
-  return !suspects_.empty();
+  return !repeated_hashes_.empty();
 }
 
-std::optional<ClashFinder::Holder> ClashFinder::confirm(std::string_view name, std::uint32_t owner) {
+std::optional<ClashFinder::FirstUse> ClashFinder::find_clash(std::string_view name, std::uint32_t owner) {
   std::vector<std::string_view> parts = folders_of(name);
   parts.push_back(name);
   for (const std::string_view part : parts) {
-    if (!std::ranges::binary_search(suspects_, hash_of(part))) continue;
-    const auto [held, is_new] = holders_.try_emplace(std::string(part), Holder{owner, std::string(name)});
+    if (!std::ranges::binary_search(repeated_hashes_, hash_of(part))) continue;
+    const auto [held, is_new] = first_uses_.try_emplace(std::string(part), FirstUse{owner, std::string(name)});
     const bool both_folders = part != name && part != held->second.name;
     if (!is_new && !both_folders) return held->second;
   }
