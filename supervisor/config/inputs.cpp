@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <glob.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <memory>
@@ -10,7 +9,6 @@
 
 #include "ipc/wire.hpp"
 #include "supervisor/config/syntax/input_error.hpp"
-#include "support/os/descriptor.hpp"
 #include "support/os/files.hpp"
 
 namespace bulkhead::config {

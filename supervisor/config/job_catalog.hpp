@@ -49,8 +49,7 @@ class JobCatalog {
   /// Frees the names if no job has looked one up.
   void free_unused_names();
 
-  /// Appends every instance called `name`, as dependencies of the job `asking`. Both throw InputError or
-  /// EntryNotPlaced.
+  /// Appends the instances called `name`, which the job `asking` depends on. Both throw InputError or EntryNotPlaced.
   void append_jobs(std::vector<JobRange>& ranges, const std::string& name, Instance asking, Location where);
   /// Resolves `JOB.BUFFER` with the variables of `asking`. Empty if no job has such a name.
   std::optional<Buffer> find_buffer(std::string_view reference, Instance asking, Scope& scope, Location where);

@@ -1,1 +1,1 @@
-bulkhead_test(config_tests USES config)
+bulkhead_test(config_tests USES config Boost::headers)
