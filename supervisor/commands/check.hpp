@@ -1,3 +1,4 @@
+// `bulkhead check`: validates a config without running it.
 #pragma once
 
 #include <filesystem>

@@ -1,24 +1,33 @@
-// `bulkhead status`, `logs` and `report`. Each returns its exit status, having said what went wrong: 0 whatever became
-// of the jobs, 2 for a folder that cannot be read, and 3 for output that cannot be written.
+// `bulkhead status`, `logs` and `report`, which read run folders. Each prints its own errors and returns the exit
+// status: 0 however the jobs ended, 2 if a folder cannot be read, and 3 if the output cannot be written.
 #pragma once
+
+#include <unistd.h>
 
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
 
-#include "supervisor/commands/errors.hpp"
-
 namespace bulkhead::commands {
+
+struct Streams {
+  int output = STDOUT_FILENO;
+  int errors = STDERR_FILENO;
+};
+
+/// Returns the exit status of `command`. If it throws, prints the error and returns the status for that error.
+int catch_errors(Streams streams, const std::function<int()>& command);
 
 struct StatusOptions {
   std::filesystem::path run;
   bool watch = false;
 };
 
-/// With `watch`, lasts until the run ends, or returns 130 or 143 for SIGINT or SIGTERM.
+/// With `watch`, runs until the run ends, or returns 130 on SIGINT and 143 on SIGTERM.
 int show_status(const StatusOptions& options, Streams streams = {});
 
 struct LogsOptions {

@@ -1,8 +1,8 @@
 #include <thread>
 
 #include "supervisor/commands/folder_commands.hpp"
-#include "supervisor/reports/output.hpp"
-#include "supervisor/reports/run.hpp"
+#include "supervisor/reports/buffered_output.hpp"
+#include "supervisor/reports/run_view.hpp"
 #include "supervisor/run_folder/folder.hpp"
 #include "supervisor/run_folder/line_reader.hpp"
 #include "support/text.hpp"
@@ -10,12 +10,12 @@
 namespace bulkhead::commands {
 
 int show_logs(const LogsOptions& options, Streams streams) {
-  return guarded(streams, [&] {
-    reports::find_run(options.run, options.follow ? reports::kStartPatience : std::chrono::seconds());
+  return catch_errors(streams, [&] {
+    reports::find_run(options.run, options.follow ? reports::kStartTimeout : std::chrono::seconds());
     run_folder::LineReader log(options.run / "bulkhead.log");
-    reports::Output output(streams.output);
+    reports::BufferedOutput output(streams.output);
     while (true) {
-      // Asked first, so that a run's last lines are read after it has gone.
+      // Checked before the read, so that the last lines of a run that has just ended are still printed.
       const bool more = options.follow && run_folder::in_use(options.run);
       log.read([&](std::string_view line) { output.write(support::printable(line) + '\n'); });
       output.flush();

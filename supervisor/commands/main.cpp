@@ -3,22 +3,21 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cstdio>
 #include <functional>
 
 #include "supervisor/commands/chaos/command.hpp"
 #include "supervisor/commands/check.hpp"
-#include "supervisor/commands/doctor/doctor.hpp"
+#include "supervisor/commands/doctor/command.hpp"
 #include "supervisor/commands/explain/command.hpp"
 #include "supervisor/commands/folder_commands.hpp"
 #include "supervisor/commands/isolation/command.hpp"
-#include "supervisor/commands/run/run.hpp"
+#include "supervisor/commands/run/command.hpp"
 #include "supervisor/commands/serve.hpp"
 #include "supervisor/commands/slurm/command.hpp"
 #include "supervisor/commands/xid.hpp"
+#include "supervisor/console/print.hpp"
 #include "supervisor/metrics/http_server.hpp"
 #include "supervisor/run_folder/folder.hpp"
-#include "support/text.hpp"
 
 namespace bulkhead::commands {
 namespace {
@@ -27,27 +26,27 @@ constexpr int kBadUsage = 2;
 constexpr int kCannotFinish = 3;
 
 /// The subcommand that was chosen, to be run once parsing is over.
-using Chosen = std::function<int()>;
+using ChosenCommand = std::function<int()>;
 
-/// Adds a subcommand, and returns it with the options that it is to fill.
+/// Adds a subcommand. Returns it together with the options struct that its flags fill in.
 template <class Options>
-std::pair<CLI::App&, Options&> add(CLI::App& app, Chosen& chosen, const char* name, const char* purpose,
+std::pair<CLI::App&, Options&> add(CLI::App& app, ChosenCommand& chosen, const char* name, const char* help,
                                    std::function<int(const Options&)> action) {
   auto options = std::make_shared<Options>();
-  CLI::App* command = app.add_subcommand(name, purpose);
+  CLI::App* command = app.add_subcommand(name, help);
   command->callback([&chosen, options, action] { chosen = [options, action] { return action(*options); }; });
   return {*command, *options};
 }
 
-/// An option whose words are an enum's values, in their order.
+/// Adds an option that takes one of `words`, which name the enum's values in order.
 template <class Enum, std::size_t Count>
 void add_choice(CLI::App& command, const char* flag, Enum& choice, std::array<std::string_view, Count> words,
-                const char* purpose) {
+                const char* help) {
   const auto choose = [&choice, words](const std::string& word) {
     choice = static_cast<typename decltype(std::optional(choice))::value_type>(std::ranges::find(words, word) -
                                                                                words.begin());
   };
-  command.add_option_function<std::string>(flag, choose, purpose)
+  command.add_option_function<std::string>(flag, choose, help)
       ->check(CLI::IsMember(std::vector<std::string>(words.begin(), words.end())));
 }
 
@@ -88,20 +87,20 @@ void add_run_options(CLI::App& command, run::RunOptions& options, const char* pr
   options.program = program;
   add_batch_options(command, options);
   add_session_options(command, options);
-  command.add_flag("--resume", options.resume, "Go on with the run in --out, or start it");
+  command.add_flag("--resume", options.resume, "Continue the run in --out, or start it");
   command.add_option("--rerun", options.selection.rerun, "Only the jobs that did not pass in this run")
       ->type_name("RUN");
 }
 
-void add_serve_command(CLI::App& app, Chosen& chosen) {
+void add_serve_command(CLI::App& app, ChosenCommand& chosen) {
   auto [command, options] =
-      add<ServeOptions>(app, chosen, "serve", "Stay up, and take jobs as JSON lines", serve_command);
+      add<ServeOptions>(app, chosen, "serve", "Run a server that takes jobs as JSON lines", serve_command);
   command.add_option("--socket", options.socket, "The Unix socket to listen on")->required()->type_name("PATH");
   add_session_options(command, options);
-  command.add_flag("--until-eof", options.until_eof, "End when standard input does");
+  command.add_flag("--until-eof", options.until_eof, "Exit when standard input is closed");
 }
 
-void add_batch_commands(CLI::App& app, Chosen& chosen, const char* program) {
+void add_batch_commands(CLI::App& app, ChosenCommand& chosen, const char* program) {
   {
     auto [command, options] = add<run::RunOptions>(app, chosen, "run", "Run a batch of kernels",
                                                    [](const auto& given) { return run::run(given).status; });
@@ -116,7 +115,7 @@ void add_batch_commands(CLI::App& app, Chosen& chosen, const char* program) {
     auto [command, options] = add<chaos::ChaosOptions>(
         app, chosen, "chaos", "Show that injected faults change no result of a batch", chaos::chaos_command);
     add_run_options(command, options.run, program);
-    command.add_option("--faults", options.faults, "How many to inject")
+    command.add_option("--faults", options.faults, "How many faults to inject")
         ->capture_default_str()
         ->check(CLI::Range(0, 1'000'000).description(""));
     command.add_option("--seed", options.seed, "Chooses the faults")->capture_default_str();
@@ -127,8 +126,8 @@ void add_batch_commands(CLI::App& app, Chosen& chosen, const char* program) {
   }
 }
 
-/// Takes what follows `--` off the command line, since CLI11 would split a word such as `[a,b]`.
-void add_slurm_command(CLI::App& app, Chosen& chosen, int& argc, char** argv) {
+/// Also removes everything from `--` onwards from the command line, because CLI11 would split `[a,b]` in two.
+void add_slurm_command(CLI::App& app, ChosenCommand& chosen, int& argc, char** argv) {
   auto [command, options] =
       add<slurm::SlurmOptions>(app, chosen, "slurm", "Submit a batch to Slurm, in shards", slurm::slurm_command);
   command.add_option("--shards", options.shards, "How many tasks share the batch")
@@ -138,8 +137,8 @@ void add_slurm_command(CLI::App& app, Chosen& chosen, int& argc, char** argv) {
   add_run_options(command, options.run, argv[0]);
   for (const char* flag : {"--shard", "--rerun", "--metrics"}) command.remove_option(command.get_option(flag));
   command.get_option("--out")->description("Holds the shards' folders; by default a new one under bulkhead-runs/");
-  command.get_option("--resume")->description("Implied: shards that --out already holds go on");
-  command.footer("Whatever follows -- goes to sbatch.");
+  command.get_option("--resume")->description("Implied: shards that are already in --out continue");
+  command.footer("Arguments after -- are passed to sbatch.");
 
   char** const end = argv + argc;
   char** const mark = std::find(argv, end, std::string_view("--"));
@@ -148,12 +147,12 @@ void add_slurm_command(CLI::App& app, Chosen& chosen, int& argc, char** argv) {
   argc = static_cast<int>(mark - argv);
 }
 
-void add_folder_commands(CLI::App& app, Chosen& chosen) {
+void add_folder_commands(CLI::App& app, ChosenCommand& chosen) {
   {
     auto [command, options] = add<StatusOptions>(app, chosen, "status", "Show a run's lanes and progress",
                                                  [](const auto& given) { return show_status(given); });
     command.add_option("RUN", options.run, "The run's folder")->required();
-    command.add_flag("--watch", options.watch, "Keep it up to date until the run ends");
+    command.add_flag("--watch", options.watch, "Keep refreshing until the run ends");
   }
   {
     auto [command, options] =
@@ -165,7 +164,7 @@ void add_folder_commands(CLI::App& app, Chosen& chosen) {
     auto [command, options] = add<ReportOptions>(app, chosen, "report", "Report on one run, or several merged",
                                                  [](const auto& given) { return write_report(given); });
     command.add_option("RUN", options.runs, "The runs' folders")->required();
-    add_choice(command, "--format", options.format, kFormatNames, "By default, as the file's name suggests");
+    add_choice(command, "--format", options.format, kFormatNames, "By default, chosen by the output file's extension");
     command.add_option("-o,--output", options.file, "By default, standard output")->type_name("FILE");
   }
   {
@@ -177,10 +176,10 @@ void add_folder_commands(CLI::App& app, Chosen& chosen) {
   }
 }
 
-void add_machine_commands(CLI::App& app, Chosen& chosen) {
+void add_machine_commands(CLI::App& app, ChosenCommand& chosen) {
   {
-    auto [command, device] =
-        add<config::DeviceChoice>(app, chosen, "doctor", "Show what this machine has and lacks", doctor::examine);
+    auto [command, device] = add<config::DeviceChoice>(app, chosen, "doctor", "Show what this machine has and lacks",
+                                                       doctor::doctor_command);
     device.kind = config::DeviceChoice::Kind::automatic;
     add_device(command, device);
   }
@@ -193,19 +192,13 @@ void add_machine_commands(CLI::App& app, Chosen& chosen) {
   }
   {
     auto [command, options] = add<XidOptions>(app, chosen, "xid", "Explain the Xids in a kernel log", xid_command);
-    command.add_option("FILE", options.file, "A log; by default standard input, or this machine's");
-    command.add_flag("--json", options.json, "One JSON line for each");
+    command.add_option("FILE", options.file, "A kernel log; by default standard input, or /dev/kmsg on a terminal");
+    command.add_flag("--json", options.json, "Print one JSON line for each Xid");
   }
 }
 
-int complain(std::string_view prefix, std::string_view message, int status) {
-  std::string text(prefix);
-  for (std::size_t start = 0; start < message.size();) {
-    const std::string_view line = message.substr(start, message.find('\n', start) - start);
-    text += support::printable(line) + '\n';
-    start += line.size() + 1;
-  }
-  std::fputs(text.c_str(), stderr);
+int fail(std::string_view prefix, std::string_view message, int status) {
+  console::print_error_lines(fmt::format("{}{}", prefix, message));
   return status;
 }
 
@@ -213,7 +206,7 @@ int run_command_line(int argc, char** argv) {
   CLI::App app("Runs GPU kernels in worker processes, so that a fault costs one job and one worker.", "bulkhead");
   app.set_version_flag("--version", "bulkhead " BULKHEAD_VERSION);
   app.require_subcommand(0, 1);
-  Chosen chosen = [&app] { return complain("", app.help(), kBadUsage); };
+  ChosenCommand chosen = [&app] { return fail("", app.help(), kBadUsage); };
   add_batch_commands(app, chosen, argv[0]);
   add_serve_command(app, chosen);
   add_slurm_command(app, chosen, argc, argv);
@@ -225,13 +218,13 @@ int run_command_line(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
   } catch (const config::ConfigError& error) {
-    return complain("", error.what(), kBadUsage);
+    return fail("", error.what(), kBadUsage);
   } catch (const metrics::AddressError& error) {
-    return complain("", error.what(), kBadUsage);
+    return fail("", error.what(), kBadUsage);
   } catch (const run_folder::FolderError& error) {
-    return complain("bulkhead: ", error.what(), kBadUsage);
+    return fail("bulkhead: ", error.what(), kBadUsage);
   } catch (const std::exception& error) {
-    return complain("bulkhead: ", error.what(), kCannotFinish);
+    return fail("bulkhead: ", error.what(), kCannotFinish);
   }
 }
 

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 
 #include "supervisor/commands/folder_commands.hpp"
+#include "supervisor/console/print.hpp"
 #include "supervisor/reports/formats.hpp"
 
 namespace bulkhead::commands {
@@ -24,7 +25,7 @@ std::unique_ptr<reports::Report> make_report(Format format) {
   return reports::make_text_report();
 }
 
-/// In place rather than by a rename, since it may be a pipe or a device.
+/// Written in place rather than renamed into place, because the path may be a pipe or a device.
 os::Descriptor create(const std::filesystem::path& file) {
   os::Descriptor descriptor(::open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (!descriptor) os::throw_errno("cannot write " + file.native());
@@ -34,21 +35,22 @@ os::Descriptor create(const std::filesystem::path& file) {
 }  // namespace
 
 int write_report(const ReportOptions& options, Streams streams) {
-  return guarded(streams, [&] {
+  return catch_errors(streams, [&] {
     const Format format = format_of(options);
     const std::unique_ptr<reports::Report> report = make_report(format);
-    reports::Batch batch(options.runs);
-    batch.read([&](const reports::Run& run, const Result& result, bool replaced) {
+    reports::MergedRuns merged(options.runs);
+    merged.read([&](const reports::RunView& run, const Result& result, bool replaced) {
       replaced ? report->add_replaced(run, result) : report->add(run, result);
     });
 
     const bool to_file = !options.file.empty() && options.file != "-";
     const os::Descriptor file = to_file ? create(options.file) : os::Descriptor();
-    reports::Output output = to_file ? reports::Output(file.get(), options.file) : reports::Output(streams.output);
-    report->write(batch, output);
+    reports::BufferedOutput output =
+        to_file ? reports::BufferedOutput(file.get(), options.file) : reports::BufferedOutput(streams.output);
+    report->write(merged, output);
     output.flush();
     if (to_file || format != Format::text) {
-      for (const std::string& gap : batch.gaps()) complain(streams, gap);
+      for (const std::string& gap : merged.gaps()) console::print_error(gap, streams.errors);
     }
     return 0;
   });

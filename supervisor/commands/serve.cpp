@@ -7,7 +7,7 @@ namespace bulkhead::commands {
 int serve_command(const ServeOptions& options) {
   engine::prepare_process();
   const config::Settings settings = engine::settings_of({}, options);
-  // Clients may connect at once, and are heard when the devices have been found.
+  // Clients may connect at once. Their requests are read after the devices have been discovered.
   serving::Listener listener(options.socket);
   engine::Session session(options, settings);
   if (session.interrupted()) return session.interrupted()->status;

@@ -1,4 +1,4 @@
-// `bulkhead serve`: a run that stays up, and takes its jobs from a socket.
+// `bulkhead serve`: a long-lived run that takes its jobs from a socket.
 #pragma once
 
 #include <filesystem>
@@ -12,7 +12,7 @@ struct ServeOptions : engine::SessionOptions {
   bool until_eof = false;
 };
 
-/// Returns the exit status. Throws as `run` does.
+/// Returns the exit status. Throws the same errors as `run::run`.
 int serve_command(const ServeOptions& options);
 
 }  // namespace bulkhead::commands

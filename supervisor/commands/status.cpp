@@ -1,42 +1,40 @@
 #include <sys/ioctl.h>
 
 #include <csignal>
-#include <cstdlib>
 #include <memory>
 
 #include "supervisor/commands/folder_commands.hpp"
-#include "supervisor/reports/output.hpp"
+#include "supervisor/reports/buffered_output.hpp"
 #include "supervisor/reports/status_view.hpp"
+#include "support/os/environment.hpp"
 #include "support/os/files.hpp"
 
 namespace bulkhead::commands {
 namespace {
 
 constexpr std::chrono::milliseconds kRedrawPause{250};
-constexpr int kPausesAPrint = 8;
+constexpr int kPausesPerPrint = 8;
 
-/// Nothing for a pipe, or for a terminal that cannot be redrawn.
+/// Returns nothing for a pipe, or for a terminal that cannot be redrawn.
 std::optional<reports::Size> terminal_size(int fd) {
-  const char* kind = std::getenv("TERM");
   winsize size{};
-  if (::ioctl(fd, TIOCGWINSZ, &size) != 0 || (kind != nullptr && std::string_view(kind) == "dumb")) return std::nullopt;
+  if (::ioctl(fd, TIOCGWINSZ, &size) != 0 || os::environment("TERM") == "dumb") return std::nullopt;
   if (size.ws_col < 2 || size.ws_row == 0) return reports::Size{79, 24};
   return reports::Size{size.ws_col - 1U, size.ws_row};  // Writing in the last column makes some terminals wrap.
 }
 
-/// Takes signals only while it waits, so that the screen is always put back.
-class Pauses {
+/// Blocks signals except during `wait`, so that the screen is always restored before the program ends or stops.
+class SignalWaiter {
  public:
-  Pauses() {
+  SignalWaiter() {
     ::sigemptyset(&signals_);
     for (const int signal : {SIGINT, SIGTERM, SIGTSTP, SIGWINCH}) ::sigaddset(&signals_, signal);
     ::pthread_sigmask(SIG_BLOCK, &signals_, &before_);
   }
-  Pauses(const Pauses&) = delete;
-  Pauses& operator=(const Pauses&) = delete;
-  ~Pauses() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  SignalWaiter(const SignalWaiter&) = delete;
+  ~SignalWaiter() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
-  /// Returns the signal that ended the pause early, if one did.
+  /// Sleeps until the next redraw. Returns the signal that ended the sleep early, or -1.
   [[nodiscard]] int wait() const {
     const timespec pause{.tv_nsec = std::chrono::nanoseconds(kRedrawPause).count()};
     return ::sigtimedwait(&signals_, nullptr, &pause);
@@ -47,18 +45,17 @@ class Pauses {
   sigset_t before_{};
 };
 
-/// The terminal's second screen, with no cursor and no wrapping.
-class Screen {
+/// The terminal's alternate screen, with the cursor hidden and line wrapping off.
+class AlternateScreen {
  public:
-  explicit Screen(int fd) : fd_(fd) { os::write_stream(fd_, "\x1b[?1049h\x1b[?25l\x1b[?7l"); }
-  Screen(const Screen&) = delete;
-  Screen& operator=(const Screen&) = delete;
-  ~Screen() { os::write_stream(fd_, "\x1b[?7h\x1b[?25h\x1b[?1049l"); }
+  explicit AlternateScreen(int fd) : fd_(fd) { os::write_stream(fd_, "\x1b[?1049h\x1b[?25l\x1b[?7l"); }
+  AlternateScreen(const AlternateScreen&) = delete;
+  ~AlternateScreen() { os::write_stream(fd_, "\x1b[?7h\x1b[?25h\x1b[?1049l"); }
 
   void draw(const std::vector<std::string>& lines) const {
     std::string frame = "\x1b[H";
     for (const std::string& line : lines) frame += line + (&line == &lines.back() ? "\x1b[J" : "\x1b[K\n");
-    reports::Output output(fd_);
+    reports::BufferedOutput output(fd_);
     output.write(frame);
     output.flush();
   }
@@ -68,7 +65,7 @@ class Screen {
 };
 
 void print(reports::StatusView& view, int fd, std::string_view after) {
-  reports::Output output(fd);
+  reports::BufferedOutput output(fd);
   for (const std::string& line : view.lines({.columns = terminal_size(fd).value_or(reports::Size()).columns})) {
     output.write(line + '\n');
   }
@@ -77,16 +74,16 @@ void print(reports::StatusView& view, int fd, std::string_view after) {
 }
 
 int watch(reports::StatusView& view, int fd) {
-  const Pauses pauses;
-  std::unique_ptr<Screen> screen;
+  const SignalWaiter waiter;
+  std::unique_ptr<AlternateScreen> screen;
   for (int count = 0; view.running(); ++count) {
     if (const std::optional<reports::Size> size = terminal_size(fd)) {
-      if (!screen) screen = std::make_unique<Screen>(fd);
+      if (!screen) screen = std::make_unique<AlternateScreen>(fd);
       screen->draw(view.lines(*size));
-    } else if (count % kPausesAPrint == 0) {
+    } else if (count % kPausesPerPrint == 0) {
       print(view, fd, "\n");
     }
-    const int signal = pauses.wait();
+    const int signal = waiter.wait();
     if (signal == SIGINT || signal == SIGTERM) return 128 + signal;
     if (signal == SIGTSTP) {
       screen.reset();
@@ -100,9 +97,9 @@ int watch(reports::StatusView& view, int fd) {
 }  // namespace
 
 int show_status(const StatusOptions& options, Streams streams) {
-  return guarded(streams, [&] {
+  return catch_errors(streams, [&] {
     reports::StatusView view(
-        reports::Run(options.run, options.watch ? reports::kStartPatience : std::chrono::seconds()));
+        reports::RunView(options.run, options.watch ? reports::kStartTimeout : std::chrono::seconds()));
     view.refresh();
     const int status = options.watch ? watch(view, streams.output) : 0;
     print(view, streams.output, "");

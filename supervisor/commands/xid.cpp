@@ -10,22 +10,13 @@
 #include <cstring>
 #include <set>
 
+#include "supervisor/console/print.hpp"
 #include "supervisor/xids/log_file.hpp"
 #include "support/json_writer.hpp"
-#include "support/os/files.hpp"
 #include "support/text.hpp"
 
 namespace bulkhead::commands {
 namespace {
-
-struct OutputError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-/// Unbuffered, so that `dmesg --follow | bulkhead xid` answers as lines come.
-void print(std::string_view text) {
-  if (os::write_stream(STDOUT_FILENO, text) != text.size()) throw OutputError(std::strerror(errno));
-}
 
 std::string json_line(const xids::XidReport& report) {
   std::string line;
@@ -58,23 +49,14 @@ std::string heading(const xids::XidReport& report) {
   return text + '\n';
 }
 
-/// Explains each number once, however often it comes.
-class Explainer {
- public:
-  void explain(const xids::XidReport& report) {
-    std::string text = heading(report);
-    if (!report.text.empty()) text += fmt::format("  driver:  {}\n", support::printable(report.text));
-    if (explained_.insert(report.xid).second) {
-      text += fmt::format("  meaning: {}\n  advice:  {}\n", xids::meaning_of(report.xid), xids::advice_for(report.xid));
-    }
-    print(text);
-  }
-
-  [[nodiscard]] bool found_any() const { return !explained_.empty(); }
-
- private:
-  std::set<int> explained_;
-};
+/// The meaning and the advice are given only for the first Xid of each number.
+std::string explanation(const xids::XidReport& report, std::set<int>& explained) {
+  std::string text = heading(report);
+  if (!report.text.empty()) text += fmt::format("  driver:  {}\n", support::printable(report.text));
+  if (!explained.insert(report.xid).second) return text;
+  return text +
+         fmt::format("  meaning: {}\n  advice:  {}\n", xids::meaning_of(report.xid), xids::advice_for(report.xid));
+}
 
 void scan_to_end(int fd, xids::LogScanner& scanner) {
   std::array<char, 65536> buffer;
@@ -83,7 +65,7 @@ void scan_to_end(int fd, xids::LogScanner& scanner) {
     if (count == 0) return;
     if (count > 0) {
       const std::string_view bytes(buffer.data(), static_cast<std::size_t>(count));
-      // Rotated logs usually are, and "no Xids" would be a false comfort.
+      // Rotated logs are usually gzipped, and reporting "no Xids" for one would mislead.
       if (first && bytes.starts_with("\x1f\x8b")) throw std::runtime_error("it is compressed; pipe it through zcat");
       scanner.feed(bytes);
     } else if (errno == EAGAIN) {
@@ -97,7 +79,7 @@ void scan_to_end(int fd, xids::LogScanner& scanner) {
 
 void scan_file(const std::filesystem::path& path, xids::LogScanner& scanner) {
   if (path == xids::kKernelLog) {
-    // It has no end: what it holds now is all that is wanted.
+    // /dev/kmsg never ends, so read only what it holds now.
     xids::LogFile log(path);
     if (!log.is_kernel_log()) throw std::runtime_error("it is not the kernel's log here");
     while (log.read(scanner) == xids::LogFile::ReadState::more) {
@@ -125,14 +107,14 @@ int xid_command(const XidOptions& options) {
   try {
     log == "-" ? scan_to_end(STDIN_FILENO, scanner) : scan_file(log, scanner);
     scanner.end_line();
-    if (!options.json && !explainer.found_any()) print(fmt::format("No Xids in {}.\n", name));
+    if (!options.json && explained.empty()) console::print(fmt::format("No Xids in {}.\n", name));
     return 0;
-  } catch (const OutputError& error) {
-    os::write_stream(STDERR_FILENO, fmt::format("bulkhead: cannot write the output: {}\n", error.what()));
+  } catch (const console::OutputError& error) {
+    console::print_error(error.what());
     return 3;
   } catch (const std::runtime_error& error) {
     const std::string_view hint = log == xids::kKernelLog ? "; try `sudo dmesg | bulkhead xid`" : "";
-    os::write_stream(STDERR_FILENO, fmt::format("bulkhead: cannot read {}: {}{}\n", name, error.what(), hint));
+    console::print_error(fmt::format("cannot read {}: {}{}", name, error.what(), hint));
     return 2;
   }
 }

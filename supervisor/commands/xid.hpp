@@ -6,7 +6,7 @@
 namespace bulkhead::commands {
 
 struct XidOptions {
-  /// `-` is standard input. So is none, unless that is a terminal: then it is this machine's kernel log.
+  /// `-` means standard input. So does an empty path, unless standard input is a terminal: then /dev/kmsg is read.
   std::filesystem::path file;
   bool json = false;
 };

@@ -6,7 +6,6 @@
 #include <atomic>
 #include <climits>
 #include <condition_variable>
-#include <cstdlib>
 #include <mutex>
 
 #include "supervisor/console/progress.hpp"
@@ -17,10 +16,10 @@
 namespace bulkhead::console {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using os::Clock;
 
 constexpr std::size_t kMostPendingBytes = 1 << 20;
-constexpr std::chrono::seconds kPatience{1};
+constexpr std::chrono::seconds kStalledReaderTimeout{1};
 constexpr std::chrono::milliseconds kBusyRedraw{100};
 constexpr std::chrono::seconds kIdleRedraw{1};
 constexpr std::string_view kEraseLine = "\r\x1b[K";
@@ -30,7 +29,7 @@ std::size_t columns_of(int terminal) {
   return ::ioctl(terminal, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
-/// As many whole lines as a pipe takes in one piece, so that its other writers cannot split one.
+/// As many whole lines as a pipe writes atomically, so that its other writers cannot split a line.
 std::string_view first_piece(std::string_view text) {
   if (text.size() <= PIPE_BUF) return text;
   const std::size_t newline = text.rfind('\n', PIPE_BUF - 1);
@@ -59,8 +58,8 @@ struct Console::Shared {
   bool closing = false;
   bool closed = false;
 
-  // The thread's own.
-  Progress progress{Clock::now()};
+  // Used only by the background thread.
+  ProgressLine progress{Clock::now()};
   std::string drawn;
 };
 
@@ -107,7 +106,7 @@ Console::Console(const Counts& counts, const Options& options) : shared_(std::ma
   if (options.quiet) return;
   shared_->stream = os::private_copy(STDERR_FILENO);
   shared_->jobs = counts.jobs;
-  shared_->progress = Progress(Clock::now(), counts.done);
+  shared_->progress = ProgressLine(Clock::now(), counts.done);
   show(counts);
   shared_->terminal =
       options.format == LogFormat::text && ::isatty(shared_->stream.get()) != 0 && os::environment("TERM") != "dumb";
@@ -139,7 +138,7 @@ void Console::close() {
   shared_->changed.notify_all();
   while (!shared_->closed && !shared_->abandoned) {
     const std::uint64_t before = shared_->pieces_written;
-    const bool closed = shared_->changed.wait_for(lock, kPatience, [this] { return shared_->closed; });
+    const bool closed = shared_->changed.wait_for(lock, kStalledReaderTimeout, [this] { return shared_->closed; });
     shared_->abandoned = !closed && shared_->pieces_written == before;
   }
   lock.unlock();

@@ -1,4 +1,4 @@
-// Standard error: log lines, and under them on a terminal the progress line.
+// Writes log lines to standard error and, on a terminal, keeps the progress line below them.
 #pragma once
 
 #include <memory>
@@ -16,27 +16,27 @@ struct Options {
   bool quiet = false;  ///< Nothing goes to standard output or standard error.
 };
 
-/// Writes on a thread of its own, so that a reader that stalls or leaves costs lines and never time.
+/// Writes on a background thread, so that a reader that stalls or exits loses lines but never delays the run.
 class Console {
  public:
-  /// `counts` are those at the start, which a resumed run has.
+  /// `counts` are the initial counts, which are not zero for a resumed run.
   Console(const Counts& counts, const Options& options);
   ~Console() { close(); }
 
   [[nodiscard]] bool colour() const { return colour_; }
 
-  /// `line` ends with its newline. Returns false, dropping it, when too much waits for the reader.
+  /// `line` must end with a newline. Drops the line and returns false if too much output is already waiting.
   bool write(std::string_view line);
 
-  /// Takes no lock.
+  /// Updates the counts on the progress line. Takes no lock.
   void show(const Counts& counts);
 
-  /// Erases the progress line, and waits for the reader for as long as it keeps reading.
+  /// Erases the progress line and writes what is pending. Gives up if the reader stops reading.
   void close();
 
  private:
   struct Shared;
-  std::shared_ptr<Shared> shared_;  ///< A thread that is stuck in a write outlives the console.
+  std::shared_ptr<Shared> shared_;  ///< Shared with the thread, which outlives the console if a write blocks.
   bool colour_ = false;
   std::thread thread_;
 };

@@ -13,7 +13,7 @@ namespace bulkhead::console {
 
 enum class Level : std::uint8_t { info, warn, error };
 
-/// What a line is about. JSON lines carry it in fields of their own.
+/// The lane and the job that a line is about. JSON lines carry them as separate fields.
 struct Subject {
   std::optional<std::uint32_t> lane;
   std::string_view job;

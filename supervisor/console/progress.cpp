@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::chrono::seconds kRateSpan{10};
 constexpr std::chrono::milliseconds kSamplePause{50};
-constexpr double kMostSecondsLeft = 1e9;  // Within what nanoseconds can count.
+constexpr double kMostSecondsLeft = 1e9;  // Fits in a count of nanoseconds.
 
 std::string rate_text(double per_second) {
   if (per_second >= 10) return fmt::format("{:.0f} jobs/s", per_second);
@@ -27,12 +27,12 @@ std::string progress_text(const Counts& counts) {
                      support::counted(counts.restarts, "restart"));
 }
 
-void Progress::note(std::uint64_t done, Time time) {
+void ProgressLine::note(std::uint64_t done, Time time) {
   if (done != samples_.back().done && time - samples_.back().time >= kSamplePause) samples_.push_back({time, done});
   while (samples_.size() > 2 && time - samples_[1].time > kRateSpan) samples_.pop_front();
 }
 
-std::string Progress::line(const Counts& counts, Time now, std::size_t columns) {
+std::string ProgressLine::line(const Counts& counts, Time now, std::size_t columns) {
   std::string text = progress_text(counts);
   if (const double per_second = rate(counts.done, now); per_second > 0 && counts.done < counts.jobs) {
     const double seconds = std::ceil(static_cast<double>(counts.jobs - counts.done) / per_second);
@@ -42,7 +42,7 @@ std::string Progress::line(const Counts& counts, Time now, std::size_t columns) 
   return text.substr(0, std::max<std::size_t>(columns, 1) - 1);
 }
 
-double Progress::rate(std::uint64_t done, Time now) {
+double ProgressLine::rate(std::uint64_t done, Time now) {
   note(done, now);
   const double seconds = std::chrono::duration<double>(now - samples_.front().time).count();
   return seconds > 0 ? static_cast<double>(done - samples_.front().done) / seconds : 0;

@@ -1,25 +1,25 @@
 // The text of the progress line.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <deque>
 #include <string>
 
 #include "supervisor/model/run.hpp"
+#include "support/os/clock.hpp"
 
 namespace bulkhead::console {
 
 /// "12/40 done, 1 failed, 2 restarts".
 std::string progress_text(const Counts& counts);
 
-class Progress {
+class ProgressLine {
  public:
-  using Time = std::chrono::steady_clock::time_point;
+  using Time = os::Clock::time_point;
 
-  explicit Progress(Time start, std::uint64_t done = 0) : samples_{{start, done}} {}
+  explicit ProgressLine(Time start, std::uint64_t done = 0) : samples_{{start, done}} {}
 
-  /// So many jobs were done at that time. `line` notes its own.
+  /// Records that `done` jobs had finished at `time`. `line` also records a sample.
   void note(std::uint64_t done, Time time);
 
   /// Plain ASCII that leaves the last of `columns` free, since writing there makes some terminals wrap.
@@ -31,7 +31,7 @@ class Progress {
     std::uint64_t done;
   };
 
-  /// Jobs a second, lately: a long compile at the start says nothing of the time left.
+  /// Jobs per second over the recent past only, because a long compile at the start would distort the time left.
   double rate(std::uint64_t done, Time now);
 
   std::deque<Sample> samples_;

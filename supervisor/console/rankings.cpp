@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "supervisor/console/wording.hpp"
 #include "support/text.hpp"
 
 namespace bulkhead::console {
@@ -26,18 +27,12 @@ void Rankings::add(const Result& result) {
   ++table.ranked;
   const auto place = std::ranges::upper_bound(table.fastest, result.timing->median_ms, {},
                                               [](const Row& row) { return row.timing.median_ms; });
-  table.fastest.insert(place, {result.job.id, device_text(result), *result.timing});
+  const std::string device = result.place ? printable(device_with_model(devices_, result.place->device)) : "";
+  table.fastest.insert(place, {result.job.id, device, *result.timing});
   if (table.fastest.size() > kMostRows) table.fastest.pop_back();
 }
 
-std::string Rankings::device_text(const Result& result) const {
-  if (!result.place) return "";
-  const auto device = std::ranges::find(devices_, result.place->device, &DeviceRecord::name);
-  if (device == devices_.end() || device->model.empty()) return printable(result.place->device);
-  return printable(fmt::format("{} ({})", device->name, device->model));
-}
-
-/// The id comes last, since how wide a user's text is on a terminal cannot be known.
+/// The id comes last, because the width of a user's text on a terminal is unknown.
 std::string Rankings::rows_text(const std::vector<Row>& rows) {
   if (rows.empty()) return "";
   std::size_t width = std::string_view("device").size();

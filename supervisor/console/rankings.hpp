@@ -21,7 +21,7 @@ class Rankings {
   /// Takes the result of any job that is a benchmark, whatever its status.
   void add(const Result& result);
 
-  /// A table for each entry of the config, each after a blank line.
+  /// One table per item of the config's `jobs`, each preceded by a blank line.
   [[nodiscard]] std::string text() const;
 
  private:
@@ -32,16 +32,15 @@ class Rankings {
   };
   struct Table {
     std::string name;
-    std::vector<Row> fastest;  ///< In order.
+    std::vector<Row> fastest;  ///< Fastest first.
     std::uint64_t ranked = 0;
     std::uint64_t left_out = 0;
   };
 
-  [[nodiscard]] std::string device_text(const Result& result) const;
   static std::string rows_text(const std::vector<Row>& rows);
 
   std::vector<DeviceRecord> devices_;
-  std::map<std::uint32_t, Table> tables_;  ///< By entry.
+  std::map<std::uint32_t, Table> tables_;  ///< By item of the config's `jobs`.
   std::uint64_t unlisted_ = 0;
 };
 

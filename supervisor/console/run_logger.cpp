@@ -13,8 +13,8 @@ namespace {
 
 using support::counted;
 
-constexpr std::chrono::seconds kLinePrice{1};
-constexpr std::size_t kMostWarningsAnEntry = 8;
+constexpr std::chrono::seconds kLineInterval{1};
+constexpr std::size_t kMostWarningsPerEntry = 8;
 
 std::string after_colon(std::string_view detail) { return detail.empty() ? "" : fmt::format(": {}", detail); }
 
@@ -31,19 +31,19 @@ RunLogger::RunLogger(Log& log, const RunInfo& info, const std::filesystem::path&
                      std::optional<std::uint64_t> earlier)
     : log_(log), several_lanes_(info.lanes * info.devices.size() > 1) {
   const std::string resuming = earlier ? fmt::format(", resuming with {} done", *earlier) : "";
-  log_.write(Level::info, fmt::format("bulkhead {} runs {} from {} into {}{}", BULKHEAD_VERSION,
-                                      info.served ? "jobs" : counted(info.jobs, "job"), info.config.native(),
-                                      folder.native(), resuming));
+  log_.info(fmt::format("bulkhead {} runs {} from {} into {}{}", BULKHEAD_VERSION,
+                        info.served ? "jobs" : counted(info.jobs, "job"), info.config.native(), folder.native(),
+                        resuming));
   for (const DeviceRecord& device : info.devices) {
-    log_.write(Level::info, fmt::format("{}; {} and {}", device_text(device), counted(info.lanes, "lane"),
-                                        counted(info.spares, "spare")));
+    log_.info(
+        fmt::format("{}; {} and {}", device_text(device), counted(info.lanes, "lane"), counted(info.spares, "spare")));
   }
 }
 
 void RunLogger::result(const Result& result) {
-  if (!result.warnings.empty()) tell_warnings(result);
+  if (!result.warnings.empty()) log_warnings(result);
   const std::optional<WorkerDied> death = take_death_of(result.job.id);
-  if (!death && ((result.status == Status::ok && result.passed()) || !admit(result.status))) return;
+  if (!death && ((result.status == Status::ok && result.passed()) || !within_rate_limit(result.status))) return;
   Subject subject{.job = result.job.id};
   if (result.place) subject.lane = result.place->lane;
   std::string text = fmt::format("job {} {}", result.job.id, verdict_text(result, Detail::brief));
@@ -52,8 +52,8 @@ void RunLogger::result(const Result& result) {
 }
 
 void RunLogger::event(const Event& event) {
-  if (!std::holds_alternative<JobRetried>(event) && !std::holds_alternative<XidSeen>(event)) tell_held_death();
-  std::visit([this](const auto& one) { tell(one); }, event);
+  if (!std::holds_alternative<JobRetried>(event) && !std::holds_alternative<XidSeen>(event)) log_held_death();
+  std::visit([this](const auto& what) { log_event(what); }, event);
 }
 
 void RunLogger::ending(const RunOutcome& outcome) {
@@ -65,26 +65,26 @@ void RunLogger::ending(const RunOutcome& outcome) {
 }
 
 void RunLogger::flush() {
-  tell_held_death();
-  for (const Status status : kStatuses) tell_unlogged(status);
+  log_held_death();
+  for (const Status status : kStatuses) log_unlogged_count(status);
 }
 
-void RunLogger::tell(const WorkerReady& ready) {
+void RunLogger::log_event(const WorkerReady& ready) {
   log_.write(Level::info,
              fmt::format("{} {} ready on {} in {}", ready.lane ? "worker" : "spare", ready.pid, ready.device,
                          milliseconds_text(ready.start_ms)),
              {.lane = ready.lane});
 }
 
-void RunLogger::tell(const WorkerDied& died) {
+void RunLogger::log_event(const WorkerDied& died) {
   if (blames_its_job(died)) {
     held_death_ = died;
   } else {
-    tell_death_alone(died);
+    log_death(died);
   }
 }
 
-void RunLogger::tell(const LaneRestarted& restarted) {
+void RunLogger::log_event(const LaneRestarted& restarted) {
   log_.write(Level::info,
              fmt::format("restarted on {} {} in {}; {} moved{}", restarted.on_spare ? "spare" : "new worker",
                          restarted.pid, milliseconds_text(restarted.recovery_ms),
@@ -92,9 +92,9 @@ void RunLogger::tell(const LaneRestarted& restarted) {
              {.lane = restarted.lane});
 }
 
-void RunLogger::tell(const JobRetried& retried) {
+void RunLogger::log_event(const JobRetried& retried) {
   if (retried.free) {
-    tell_held_death();
+    log_held_death();
     log_.write(Level::info,
                fmt::format("job {} runs again: it lost an attempt through no fault of its own", retried.job),
                {.job = retried.job});
@@ -107,15 +107,15 @@ void RunLogger::tell(const JobRetried& retried) {
              {death ? death->lane : std::nullopt, retried.job});
 }
 
-void RunLogger::tell(const DeviceSuspended& suspended) {
+void RunLogger::log_event(const DeviceSuspended& suspended) {
   log_.write(Level::error, fmt::format("device {} suspended{}", suspended.device, after_colon(suspended.reason)));
 }
 
-void RunLogger::tell(const DeviceRestored& restored) {
-  log_.write(Level::info, fmt::format("device {} restored", restored.device));
+void RunLogger::log_event(const DeviceRestored& restored) {
+  log_.info(fmt::format("device {} restored", restored.device));
 }
 
-void RunLogger::tell(const XidSeen& seen) {
+void RunLogger::log_event(const XidSeen& seen) {
   if (belongs_to_a_fault(seen)) return;
   const bool ours = !seen.device.empty();
   const Level level = !ours || seen.xid_class == "info" ? Level::info
@@ -124,33 +124,32 @@ void RunLogger::tell(const XidSeen& seen) {
   log_.write(level, xid_text(seen), {.job = seen.job});
 }
 
-void RunLogger::tell_warnings(const Result& result) {
-  std::set<std::string>& told = warned_[result.job.entry];
+void RunLogger::log_warnings(const Result& result) {
+  std::set<std::string>& logged = warned_[result.job.entry];
   for (const std::string& warning : result.warnings) {
-    if (told.size() < kMostWarningsAnEntry && told.insert(likeness(warning)).second) {
+    if (logged.size() < kMostWarningsPerEntry && logged.insert(without_digits(warning)).second) {
       log_.write(Level::warn, fmt::format("job {}: {}", result.job.id, warning), {.job = result.job.id});
     }
   }
 }
 
-void RunLogger::tell_death_alone(const WorkerDied& died) {
+void RunLogger::log_death(const WorkerDied& died) {
   const bool spare = !died.lane && died.cause != DeathCause::failed_start;
   log_.write(Level::warn,
-             fmt::format("{} {} on {} {}{}{}", spare ? "spare" : "worker", died.pid, died.device, fate_of(died.cause),
+             fmt::format("{} {} on {} {}{}{}", spare ? "spare" : "worker", died.pid, died.device, verb_of(died.cause),
                          died.job.empty() ? "" : " in job " + died.job, after_colon(died.detail)),
              {died.lane, died.job});
 }
 
-void RunLogger::tell_held_death() {
-  if (held_death_) tell_death_alone(*held_death_);
+void RunLogger::log_held_death() {
+  if (held_death_) log_death(*held_death_);
   held_death_.reset();
 }
 
-void RunLogger::tell_unlogged(Status status) {
-  const std::uint64_t count = std::exchange(throttles_[status].unlogged, 0);
+void RunLogger::log_unlogged_count(Status status) {
+  const std::uint64_t count = std::exchange(rate_limits_[status].unlogged, 0);
   if (count == 0) return;
-  log_.write(Level::info,
-             fmt::format("{} ended as {}; see results.jsonl", counted(count, "more job"), name_of(status)));
+  log_.info(fmt::format("{} ended as {}; see results.jsonl", counted(count, "more job"), name_of(status)));
 }
 
 std::optional<WorkerDied> RunLogger::take_death_of(const std::string& job) {
@@ -158,17 +157,17 @@ std::optional<WorkerDied> RunLogger::take_death_of(const std::string& job) {
   return std::exchange(held_death_, std::nullopt);
 }
 
-/// Each line costs a second, and a status may run `kBurst` seconds into debt.
-bool RunLogger::admit(Status status) {
-  Throttle& throttle = throttles_[status];
-  const auto now = std::chrono::steady_clock::now();
-  const auto paid_until = std::max(throttle.paid_until, now) + kLinePrice;
-  if (paid_until - now > kBurst * kLinePrice) {
-    ++throttle.unlogged;
+/// A leaky bucket per status: it holds `kBurst` lines and drains by one line every `kLineInterval`.
+bool RunLogger::within_rate_limit(Status status) {
+  RateLimit& limit = rate_limits_[status];
+  const auto now = os::Clock::now();
+  const auto drained_at = std::max(limit.drained_at, now) + kLineInterval;
+  if (drained_at - now > kBurst * kLineInterval) {
+    ++limit.unlogged;
     return false;
   }
-  throttle.paid_until = paid_until;
-  tell_unlogged(status);
+  limit.drained_at = drained_at;
+  log_unlogged_count(status);
   return true;
 }
 

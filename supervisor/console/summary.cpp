@@ -30,23 +30,17 @@ void Summary::add_earlier(const Result& result) {
 }
 
 RunOutcome Summary::outcome(Ending ending, std::string reason, std::uint64_t written) const {
-  return {ending,
-          std::move(reason),
-          counts_,
-          statuses_,
-          earlier_ + written,
-          std::chrono::steady_clock::now() - start_,
-          earlier_,
+  return {ending, std::move(reason), counts_, statuses_, earlier_ + written, os::Clock::now() - start_, earlier_,
           served_};
 }
 
 std::string Summary::text(const RunOutcome& outcome, const std::filesystem::path& folder) const {
-  const std::string onward =
+  const std::string resume_hint =
       outcome.ending == Ending::complete || served_
           ? ""
           : fmt::format("To go on, run it again with: --out {} --resume\n", support::shell_word(folder.native()));
   return fmt::format("{}\nResult: {}\nFolder: {}\n{}{}{}", counts_text(outcome),
-                     support::printable(ending_text(outcome)), support::printable(folder.native()), onward,
+                     support::printable(ending_text(outcome)), support::printable(folder.native()), resume_hint,
                      failures_.text(), rankings_.text());
 }
 

@@ -1,13 +1,13 @@
-// Keeps count of a run, and words its closing summary.
+// Counts a run's results, and formats the summary that is printed at its end.
 #pragma once
 
-#include <chrono>
 #include <filesystem>
 #include <string>
 
-#include "supervisor/console/failures.hpp"
+#include "supervisor/console/failure_summary.hpp"
 #include "supervisor/console/rankings.hpp"
 #include "supervisor/model/run.hpp"
+#include "support/os/clock.hpp"
 
 namespace bulkhead::console {
 
@@ -16,7 +16,7 @@ class Summary {
   explicit Summary(const RunInfo& info);
 
   void add(const Result& result);
-  /// A result from before a resume.
+  /// Adds a result that was recorded before a resume.
   void add_earlier(const Result& result);
   void add_restarts(std::uint64_t count) { counts_.restarts += count; }
 
@@ -26,13 +26,13 @@ class Summary {
   [[nodiscard]] std::string text(const RunOutcome& outcome, const std::filesystem::path& folder) const;
 
  private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  os::Clock::time_point start_ = os::Clock::now();
   Counts counts_;
   bool served_;
   std::uint64_t earlier_ = 0;
   ByStatus<std::uint64_t> statuses_;
   std::string repeat_command_;
-  Failures failures_;
+  FailureSummary failures_;
   Rankings rankings_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "supervisor/console/print.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -12,14 +13,14 @@ namespace {
 
 using support::counted;
 
-void add(std::string& list, std::string_view separator, std::string_view item) {
+void append_item(std::string& list, std::string_view separator, std::string_view item) {
   if (item.empty()) return;
   if (!list.empty()) list += separator;
   list += item;
 }
 
-std::string_view line_around(std::string_view text, std::size_t place) {
-  const std::size_t previous = text.rfind('\n', place);
+std::string_view line_around(std::string_view text, std::size_t position) {
+  const std::size_t previous = text.rfind('\n', position);
   text.remove_prefix(previous == std::string_view::npos ? 0 : previous + 1);
   return text.substr(0, text.find_first_of("\r\n"));
 }
@@ -28,7 +29,7 @@ std::string expectation_text(const Result& result) {
   if (result.passed()) return " as expected";
   if (result.expect_status == StatusSet(Status::ok)) return "";
   std::string names;
-  for (const Status status : result.expect_status.list()) add(names, " or ", name_of(status));
+  for (const Status status : result.expect_status.list()) append_item(names, " or ", name_of(status));
   return fmt::format(", but {} was expected", names);
 }
 
@@ -45,8 +46,8 @@ std::string cause_text(const Result& result, Detail detail) {
     // The other statuses' names only repeat the verb.
     if (message.find(error.name) == std::string_view::npos) text = error.name;
   }
-  if (result.xid) add(text, ", ", fmt::format("Xid {}", *result.xid));
-  add(text, ": ", shortened(message));
+  if (result.xid) append_item(text, ", ", fmt::format("Xid {}", *result.xid));
+  append_item(text, ": ", shortened(message));
   return text;
 }
 
@@ -67,7 +68,7 @@ std::string_view verb_of(Status status) {
   return "was skipped";
 }
 
-std::string_view fate_of(DeathCause cause) {
+std::string_view verb_of(DeathCause cause) {
   switch (cause) {
     case DeathCause::fault: return "faulted";
     case DeathCause::crash: return "crashed";
@@ -95,16 +96,14 @@ std::string xid_text(const XidSeen& seen) {
   if (seen.device.empty() && !seen.pci.empty()) text += fmt::format(" ({})", seen.pci);
   if (seen.pid) text += fmt::format(", pid {}", *seen.pid);
   if (!seen.job.empty()) text += fmt::format(", in job {}", seen.job);
-  add(text, ": ", shortened(seen.text));
-  add(text, "; ", seen.advice);
+  append_item(text, ": ", shortened(seen.text));
+  append_item(text, "; ", seen.advice);
   return text;
 }
 
-std::vector<std::string_view> lines_of(std::string_view text) {
+std::vector<std::string_view> nonblank_lines(std::string_view text) {
   std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
+  for (const std::string_view line : split_lines(text)) {
     const std::size_t last = line.find_last_not_of(" \t\r");
     if (last != std::string_view::npos) lines.push_back(line.substr(0, last + 1));
   }
@@ -117,12 +116,12 @@ std::string shortened(std::string_view line) {
 }
 
 std::string_view headline(std::string_view message) {
-  std::size_t place = std::min(message.find("error:"), message.find("error   :"));  // ptxas pads the word.
-  if (place == std::string_view::npos) place = message.find_first_not_of(" \t\r\n");
-  return place == std::string_view::npos ? "" : line_around(message, place);
+  std::size_t position = std::min(message.find("error:"), message.find("error   :"));  // ptxas pads the word.
+  if (position == std::string_view::npos) position = message.find_first_not_of(" \t\r\n");
+  return position == std::string_view::npos ? "" : line_around(message, position);
 }
 
-std::string likeness(std::string_view text) {
+std::string without_digits(std::string_view text) {
   std::string letters(text);
   std::erase_if(letters, [](char letter) { return letter >= '0' && letter <= '9'; });
   return letters;
@@ -130,7 +129,7 @@ std::string likeness(std::string_view text) {
 
 std::string verdict_text(const Result& result, Detail detail) {
   std::string text = fmt::format("{}{}", verb_of(result.status), expectation_text(result));
-  add(text, ": ", cause_text(result, detail));
+  append_item(text, ": ", cause_text(result, detail));
   if (result.attempts > 1) text += fmt::format(" (attempt {})", result.attempts);
   return text;
 }
@@ -138,9 +137,9 @@ std::string verdict_text(const Result& result, Detail detail) {
 std::string cause_of(const Result& result) {
   if (!result.error) return "";
   const JobError& error = *result.error;
-  // For these two, one name covers mistakes that need different fixes.
-  const bool told_by_message = result.status == Status::compile_error || result.status == Status::launch_error;
-  return error.name + ' ' + (told_by_message ? likeness(headline(error.message)) : error.buffer);
+  // For these two statuses, one error name covers mistakes that need different fixes.
+  const bool use_message = result.status == Status::compile_error || result.status == Status::launch_error;
+  return error.name + ' ' + (use_message ? without_digits(headline(error.message)) : error.buffer);
 }
 
 std::string command_text(const std::vector<std::string>& words) {
@@ -157,10 +156,15 @@ std::string repeat_text(std::string_view command, std::string_view id) {
 
 std::string milliseconds_text(double ms) { return fmt::format("{:.{}f} ms", ms, ms < 0.1 ? 2 : ms < 10 ? 1 : 0); }
 
+std::string device_with_model(const std::vector<DeviceRecord>& devices, const std::string& name) {
+  const auto device = std::ranges::find(devices, name, &DeviceRecord::name);
+  return device == devices.end() || device->model.empty() ? name : fmt::format("{} ({})", name, device->model);
+}
+
 std::string statuses_text(const ByStatus<std::uint64_t>& statuses) {
   std::string text;
   for (const Status status : kStatuses) {
-    if (statuses[status] > 0) add(text, ", ", fmt::format("{} {}", statuses[status], name_of(status)));
+    if (statuses[status] > 0) append_item(text, ", ", fmt::format("{} {}", statuses[status], name_of(status)));
   }
   return text;
 }
@@ -169,8 +173,8 @@ std::string counts_text(const RunOutcome& outcome) {
   const Counts& counts = outcome.counts;
   std::string text = counts.done == counts.jobs ? "" : fmt::format("{} of ", counts.done);
   text += fmt::format("{} in {}", counted(counts.jobs, "job"), support::duration_text(outcome.elapsed));
-  add(text, ": ", statuses_text(outcome.statuses));
-  add(text, "; ", counted(counts.restarts, "restart"));
+  append_item(text, ": ", statuses_text(outcome.statuses));
+  append_item(text, "; ", counted(counts.restarts, "restart"));
   if (outcome.earlier > 0) text += fmt::format("; resumed after {}", counted(outcome.earlier, "job"));
   return text;
 }

@@ -1,4 +1,4 @@
-// How the log and the summary put a result into words. Users' text passes through as it is.
+// The phrases that the log, the summary and the reports share. Text from users is not escaped here.
 #pragma once
 
 #include <string>
@@ -14,45 +14,48 @@ namespace bulkhead::console {
 std::string_view verb_of(Status status);
 
 /// "was killed", "stalled", to follow a worker's pid.
-std::string_view fate_of(DeathCause cause);
+std::string_view verb_of(DeathCause cause);
 
 bool blames_its_job(const WorkerDied& died);
 
-/// Whether a job's verdict says all that there is to say of it.
+/// Whether the Xid is already described by the verdict of the job that caused it.
 bool belongs_to_a_fault(const XidSeen& seen);
 
 /// "Xid 79 (hardware) on cuda:0: GPU has fallen off the bus; restart the machine".
 std::string xid_text(const XidSeen& seen);
 
 /// The lines of `text` that are not blank.
-std::vector<std::string_view> lines_of(std::string_view text);
+std::vector<std::string_view> nonblank_lines(std::string_view text);
 
-/// `line`, or its start and "..." if it would fill a screen.
+/// `line`, cut to 400 bytes and followed by "..." if it is longer.
 std::string shortened(std::string_view line);
 
-/// The line of a message that says most: a compiler's first error, or else the first.
+/// The most useful line of a message: a compiler's first error, or else the first line.
 std::string_view headline(std::string_view message);
 
 /// `text` without its digits, so that messages that differ only in their figures compare equal.
-std::string likeness(std::string_view text);
+std::string without_digits(std::string_view text);
 
 enum class Detail : std::uint8_t {
-  brief,  ///< A fault that has a code and names no buffer goes without its message, which restates the code.
+  brief,  ///< Leaves out a fault's message when it only restates the error code.
   full
 };
 
 /// "faulted as expected: CUDA_ERROR_ILLEGAL_ADDRESS (700), Xid 31", to follow the job's id.
 std::string verdict_text(const Result& result, Detail detail);
 
-/// Equal for failures of one status that need the same fix.
+/// A key for grouping: it is equal for failures of one status that need the same fix.
 std::string cause_of(const Result& result);
 
-/// The words as a shell reads them, each followed by a space.
+/// The words quoted for a shell, each followed by a space.
 std::string command_text(const std::vector<std::string>& words);
 /// The command that runs one job again. `command` is the `command_text` of a run's `repeat_command`.
 std::string repeat_text(std::string_view command, std::string_view id);
 
 std::string milliseconds_text(double ms);
+
+/// "cuda:0 (NVIDIA H100)", or only `name` if `devices` has no model for it.
+std::string device_with_model(const std::vector<DeviceRecord>& devices, const std::string& name);
 
 /// "12 ok, 1 fault".
 std::string statuses_text(const ByStatus<std::uint64_t>& statuses);

@@ -1,4 +1,4 @@
-// A row for each job, in the config's order, with a column for each swept variable.
+// The CSV report: one row per job, in the config's order, with a column for each swept variable.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -17,7 +17,7 @@ using support::JsonValue;
 constexpr std::string_view kColumns =
     "id,name,status,passed,attempts,device,lane,ms,median_ms,min_ms,noise,samples,error,code,xid,buffer,index,message,"
     "run";
-constexpr std::size_t kMostCellBytes = 8000;  // Spelt out, still within the 32,767 characters of an Excel cell.
+constexpr std::size_t kMostCellBytes = 8000;  // Even when escaped, this fits the 32,767 characters of an Excel cell.
 
 std::string text_cell(std::string_view text) {
   std::string cell = support::printable(support::prefix(text, kMostCellBytes));
@@ -34,7 +34,7 @@ std::string text_cell(std::string_view text) {
 
 template <class Number>
 std::string number_cell(Number number) {
-  // Boost.JSON may be a bit out in the last place, which a shortest form would show.
+  // Fifteen digits are as many as a spreadsheet keeps.
   if constexpr (std::floating_point<Number>) return std::isfinite(number) ? fmt::format("{:.15g}", number) : "";
   return std::to_string(number);
 }
@@ -49,7 +49,7 @@ std::string variable_cell(const JsonValue& value) {
   return value.kind() == JsonValue::Kind::string ? text_cell(value.text()) : text_cell(value.json());
 }
 
-std::string fixed_cells(const Run& run, const Result& result) {
+std::string fixed_cells(const RunView& run, const Result& result) {
   const auto& [place, timing] = std::tie(result.place, result.timing);
   const std::string where = place ? fmt::format("{},{}", text_cell(place->device), place->lane) : ",";
   const std::string times = timing
@@ -66,7 +66,7 @@ std::string fixed_cells(const Run& run, const Result& result) {
 
 class CsvReport final : public Report {
  public:
-  void add(const Run& run, const Result& result) override {
+  void add(const RunView& run, const Result& result) override {
     std::vector<std::string> cells(variables_.size());
     for (const JsonValue& variable : json_.parse(result.job.vars.empty() ? "{}" : result.job.vars).items()) {
       const auto column = static_cast<std::size_t>(std::ranges::find(variables_, variable.key()) - variables_.begin());
@@ -80,7 +80,7 @@ class CsvReport final : public Report {
     rows_.push_back({result.job.index, static_cast<std::uint32_t>(cells.size()), std::move(text)});
   }
 
-  void write(const Batch& /*batch*/, Output& output) override {
+  void write(const MergedRuns& /*merged*/, BufferedOutput& output) override {
     output.write(kColumns);
     for (const std::string& name : variables_) output.write(',' + text_cell("var." + name));
     output.write("\n");
@@ -94,7 +94,7 @@ class CsvReport final : public Report {
  private:
   struct Row {
     JobIndex index = 0;
-    std::uint32_t variables = 0;  ///< The columns that were known when it was read.
+    std::uint32_t variables = 0;  ///< How many variable columns existed when the row was made.
     std::string text;
   };
 

@@ -28,14 +28,14 @@ std::string heading_of(const Result& result) {
                      escaped(console::verdict_text(result, console::Detail::full)));
 }
 
-std::string details_of(const Run& run, const Result& result) {
+std::string details_of(const RunView& run, const Result& result) {
   std::string html;
   if (const auto& place = result.place) {
     html += fmt::format("<p class=\"quiet\">On {}, lane {}, worker {}.</p>", escaped(run.device_text(place->device)),
                         place->lane, place->pid);
   }
   // A message of one line is in the heading.
-  if (result.error && console::lines_of(result.error->message).size() > 1)
+  if (result.error && console::nonblank_lines(result.error->message).size() > 1)
     html += quotation("Message", result.error->message);
   return html + quotation("It printed", result.output) +
          quotation("To run it again", console::repeat_text(run.repeat_command(), result.job.id));
@@ -43,14 +43,14 @@ std::string details_of(const Run& run, const Result& result) {
 
 }  // namespace
 
-void FailureList::add(const Run& run, const Result& result) {
+void FailureList::add(const RunView& run, const Result& result) {
   std::vector<Group>& groups = groups_[result.status];
   std::string cause = console::cause_of(result);
   const auto group = std::ranges::find_if(
       groups, [&](const Group& other) { return other.name == result.job.name && other.cause == cause; });
   if (group != groups.end()) {
-    if (++group->others <= kIdsAGroup) group->other_ids.push_back(console::shortened(result.job.id));
-  } else if (groups.size() < kGroupsAStatus) {
+    if (++group->others <= kIdsPerGroup) group->other_ids.push_back(console::shortened(result.job.id));
+  } else if (groups.size() < kGroupsPerStatus) {
     groups.push_back({result.job.name, std::move(cause), heading_of(result), details_of(run, result)});
   } else {
     ++unlisted_;
@@ -61,7 +61,7 @@ std::string FailureList::others_html(const Group& group) {
   if (group.others == 0) return "";
   std::string html = "<h4>Failed in the same way</h4><p class=\"ids\">";
   for (const std::string& id : group.other_ids) html += fmt::format("<code>{}</code> ", escaped(id));
-  if (group.others > kIdsAGroup) html += fmt::format("and {} more", grouped(group.others - kIdsAGroup));
+  if (group.others > kIdsPerGroup) html += fmt::format("and {} more", with_commas(group.others - kIdsPerGroup));
   return html + "</p>";
 }
 
@@ -69,7 +69,8 @@ std::string FailureList::html() const {
   std::string html;
   for (const Status status : kStatuses) {
     for (const Group& group : groups_[status]) {
-      const std::string more = group.others == 0 ? "" : fmt::format("<em>and {} like it</em>", grouped(group.others));
+      const std::string more =
+          group.others == 0 ? "" : fmt::format("<em>and {} like it</em>", with_commas(group.others));
       html += fmt::format("<details><summary><span>{}</span>{}</summary>{}{}</details>\n", group.heading, more,
                           group.details, others_html(group));
     }

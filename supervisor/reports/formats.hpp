@@ -1,22 +1,22 @@
-// The forms of a report.
+// The formats of `bulkhead report`.
 #pragma once
 
 #include <memory>
 
-#include "supervisor/reports/batch.hpp"
-#include "supervisor/reports/output.hpp"
+#include "supervisor/reports/buffered_output.hpp"
+#include "supervisor/reports/merged_runs.hpp"
 
 namespace bulkhead::reports {
 
-/// Sees each result once, and then writes.
+/// Is given each result once, and is then asked to write the report.
 class Report {
  public:
   virtual ~Report() = default;
 
-  virtual void add(const Run& run, const Result& result) = 0;
-  /// A result that a later run's takes the place of.
-  virtual void add_replaced(const Run& /*run*/, const Result& /*result*/) {}
-  virtual void write(const Batch& batch, Output& output) = 0;
+  virtual void add(const RunView& run, const Result& result) = 0;
+  /// Called instead of `add` for a result that a later run has replaced.
+  virtual void add_replaced(const RunView& /*run*/, const Result& /*result*/) {}
+  virtual void write(const MergedRuns& merged, BufferedOutput& output) = 0;
 };
 
 std::unique_ptr<Report> make_text_report();

@@ -12,10 +12,10 @@ namespace {
 
 std::string death_text(const WorkerDied& died) {
   const std::string detail = died.detail.empty() ? "" : ": " + console::shortened(died.detail);
-  const std::string_view fate = console::fate_of(died.cause);
-  if (console::blames_its_job(died)) return fmt::format("{} {}{}", died.job, fate, detail);
+  const std::string_view verb = console::verb_of(died.cause);
+  if (console::blames_its_job(died)) return fmt::format("{} {}{}", died.job, verb, detail);
   const bool spare = !died.lane && died.cause != DeathCause::failed_start;
-  return fmt::format("{} {} {}{}{}", spare ? "spare" : "worker", died.pid, fate,
+  return fmt::format("{} {} {}{}{}", spare ? "spare" : "worker", died.pid, verb,
                      died.job.empty() ? "" : " in job " + died.job, detail);
 }
 
@@ -41,7 +41,7 @@ void History::add(const run_folder::StoredEvent& event) {
 
 void History::extend_to(WallTime time) {
   const auto segment =
-      std::find_if(segments.rbegin(), segments.rend(), [&](const RunSegment& one) { return one.start <= time; });
+      std::find_if(segments.rbegin(), segments.rend(), [&](const RunSegment& other) { return other.start <= time; });
   if (segment != segments.rend() && !segment->finish) segment->end = std::max(segment->end, time);
 }
 
@@ -56,7 +56,7 @@ std::chrono::nanoseconds History::running_time() const { return running_time(Wal
 void History::add(WallTime time, const run_folder::RunStarted& started) {
   if (!spares_.empty()) spare_changes.push_back({time, -std::ssize(spares_)});
   spares_.clear();
-  spares_a_device_ = started.spares;
+  spares_per_device_ = started.spares;
   segments.push_back({time, time, started.pid});
 }
 
@@ -64,30 +64,31 @@ void History::add(WallTime /*time*/, const run_folder::RunFinished& finished) { 
 
 void History::add(WallTime time, const WorkerReady& ready) {
   if (ready.lane) {
-    Lane& lane = lanes[*ready.lane];
+    LaneHistory& lane = lanes[*ready.lane];
     lane.device = ready.device;
-    seat(time, lane, ready.pid);
+    assign_worker(time, lane, ready.pid);
     return;
   }
-  // One too many is dismissed at once, with no event.
+  // A surplus spare is stopped at once, and no event records that.
   const auto others = std::ranges::count(spares_, ready.device, &decltype(spares_)::value_type::second);
-  if (others < spares_a_device_ && spares_.emplace(ready.pid, ready.device).second) spare_changes.push_back({time, 1});
+  if (others < spares_per_device_ && spares_.emplace(ready.pid, ready.device).second)
+    spare_changes.push_back({time, 1});
 }
 
 void History::add(WallTime time, const WorkerDied& died) {
   drop_spare(time, died.pid);
   incidents.push_back({time, died});
   if (!died.lane) return;
-  Lane& lane = lanes[*died.lane];
+  LaneHistory& lane = lanes[*died.lane];
   lane.device = died.device;
   lane.deaths.push_back(incidents.size() - 1);
   if (!lane.workers.empty() && lane.workers.back().pid == died.pid) lane.workers.back().until = time;
 }
 
 void History::add(WallTime time, const LaneRestarted& restarted) {
-  Lane& lane = lanes[restarted.lane];
+  LaneHistory& lane = lanes[restarted.lane];
   ++lane.restarts;
-  seat(time, lane, restarted.pid).recovery_ms = restarted.recovery_ms;
+  assign_worker(time, lane, restarted.pid).recovery_ms = restarted.recovery_ms;
   recoveries_ms.push_back(restarted.recovery_ms);
   if (!lane.deaths.empty()) incidents[lane.deaths.back()].recovery_ms = restarted.recovery_ms;
 }
@@ -100,16 +101,16 @@ void History::add(WallTime time, const DeviceSuspended& suspended) {
 void History::add(WallTime time, const DeviceRestored& restored) {
   incidents.push_back({time, restored});
   for (Outage& outage : outages) {
-    if (outage.device == restored.device && lasts(outage)) outage.until = time;
+    if (outage.device == restored.device && is_ongoing(outage)) outage.until = time;
   }
 }
 
 void History::add(WallTime time, const XidSeen& seen) { incidents.push_back({time, seen}); }
 
-/// A new worker that restarts a lane is told of twice: as ready, and by the restart.
-WorkerSpan& History::seat(WallTime time, Lane& lane, int pid) {
+/// A new worker that restarts a lane appears in two events, WorkerReady and LaneRestarted, but gets one span.
+WorkerSpan& History::assign_worker(WallTime time, LaneHistory& lane, int pid) {
   drop_spare(time, pid);
-  if (!lane.workers.empty() && lasts(lane.workers.back())) {
+  if (!lane.workers.empty() && is_ongoing(lane.workers.back())) {
     if (lane.workers.back().pid == pid) return lane.workers.back();
     lane.workers.back().until = time;
   }

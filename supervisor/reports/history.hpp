@@ -1,4 +1,4 @@
-// What a run's events add up to: who served each lane and when, and what went wrong.
+// A run's history, rebuilt from its events: which worker served each lane and when, and what went wrong.
 #pragma once
 
 #include <cstdint>
@@ -12,10 +12,10 @@
 
 namespace bulkhead::reports {
 
-/// One supervisor's part of a run: the first, or a resume.
+/// The part of a run that one supervisor process ran: the original start, or a resume.
 struct RunSegment {
   WallTime start;
-  WallTime end;  ///< Its latest sign of life.
+  WallTime end;  ///< The time of its last event or result.
   int pid = 0;
   std::optional<run_folder::RunFinished> finish;
 };
@@ -25,22 +25,22 @@ struct WorkerSpan {
   int pid = 0;
   std::size_t segment = 0;
   WallTime from;
-  std::optional<WallTime> until;      ///< Absent if it lasts as long as its sitting.
-  std::optional<double> recovery_ms;  ///< If it replaced another.
+  std::optional<WallTime> until;      ///< Absent if the worker lasted until the end of its segment.
+  std::optional<double> recovery_ms;  ///< Set if the worker replaced one that died.
 };
 
 struct Incident {
   WallTime time;
   std::variant<WorkerDied, XidSeen, DeviceSuspended, DeviceRestored> what;
-  std::optional<double> recovery_ms;  ///< Of the restart that answered a death.
+  std::optional<double> recovery_ms;  ///< For a worker's death, how long the restart took.
 
   [[nodiscard]] std::string text() const;
 };
 
-struct Lane {
+struct LaneHistory {
   std::string device;
   std::vector<WorkerSpan> workers;
-  std::vector<std::size_t> deaths;  ///< Places in `incidents`.
+  std::vector<std::size_t> deaths;  ///< Indices into `History::incidents`.
   std::uint64_t restarts = 0;
 };
 
@@ -49,10 +49,10 @@ struct Outage {
   std::string reason;
   std::size_t segment = 0;
   WallTime from;
-  std::optional<WallTime> until;  ///< As a WorkerSpan's.
+  std::optional<WallTime> until;  ///< Absent if the outage lasted until the end of its segment.
 };
 
-/// One spare became ready (+1), or some went (below 0).
+/// A change in the number of ready spares.
 struct SpareChange {
   WallTime time;
   std::int64_t change = 0;
@@ -61,22 +61,22 @@ struct SpareChange {
 class History {
  public:
   void add(const run_folder::StoredEvent& event);
-  /// A sign of life other than an event. A sitting that was killed has no other record of its end.
+  /// Records that the run was still alive at `time`. A segment that was killed has no other record of its end.
   void extend_to(WallTime time);
 
-  /// Time since the start, less the gaps between sittings.
+  /// The time from the start until `time`, not counting the gaps between segments.
   [[nodiscard]] std::chrono::nanoseconds running_time(WallTime time) const;
   [[nodiscard]] std::chrono::nanoseconds running_time() const;
 
-  /// Whether a WorkerSpan or an Outage has not ended, as far as the last sitting knew.
+  /// Whether a WorkerSpan or an Outage was still going on when the last segment was last heard from.
   template <class Span>
-  [[nodiscard]] bool lasts(const Span& span) const {
+  [[nodiscard]] bool is_ongoing(const Span& span) const {
     return !span.until && span.segment + 1 == segments.size();
   }
   [[nodiscard]] std::size_t spares_ready() const { return spares_.size(); }
 
   std::vector<RunSegment> segments;
-  std::map<std::uint32_t, Lane> lanes;
+  std::map<std::uint32_t, LaneHistory> lanes;
   std::vector<Incident> incidents;
   std::vector<Outage> outages;
   std::vector<SpareChange> spare_changes;
@@ -91,11 +91,11 @@ class History {
   void add(WallTime time, const DeviceSuspended& suspended);
   void add(WallTime time, const DeviceRestored& restored);
   void add(WallTime time, const XidSeen& seen);
-  WorkerSpan& seat(WallTime time, Lane& lane, int pid);
+  WorkerSpan& assign_worker(WallTime time, LaneHistory& lane, int pid);
   void drop_spare(WallTime time, int pid);
 
-  std::map<int, std::string> spares_;  ///< Their devices, by pid.
-  std::uint32_t spares_a_device_ = 0;
+  std::map<int, std::string> spares_;  ///< Each ready spare's device, by pid.
+  std::uint32_t spares_per_device_ = 0;
 };
 
 }  // namespace bulkhead::reports

@@ -1,4 +1,4 @@
-// A test case for each job, which fails exactly when the job did not end as expected.
+// The JUnit report: one test case per job, which fails exactly when the job did not end as expected.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -12,15 +12,15 @@ namespace bulkhead::reports {
 namespace {
 
 /// JUnit's `failure` is a wrong answer, and its `error` is no answer.
-bool answered(Status status) {
+bool gave_an_answer(Status status) {
   return status == Status::ok || status == Status::mismatch || status == Status::nondeterministic;
 }
 
-std::string problem_element(const Run& run, const Result& result) {
+std::string failure_element(const RunView& run, const Result& result) {
   const std::string verdict = console::verdict_text(result, console::Detail::full);
   const std::string details = fmt::format("{}\n\n{}", result.error ? result.error->message : verdict,
                                           console::repeat_text(run.repeat_command(), result.job.id));
-  return fmt::format("<{0} type=\"{1}\" message=\"{2}\">{3}</{0}>", answered(result.status) ? "failure" : "error",
+  return fmt::format("<{0} type=\"{1}\" message=\"{2}\">{3}</{0}>", gave_an_answer(result.status) ? "failure" : "error",
                      name_of(result.status), escaped(verdict), escaped_lines(details));
 }
 
@@ -36,11 +36,11 @@ std::string joined(const std::vector<std::string>& lines) {
 
 class JunitReport final : public Report {
  public:
-  void add(const Run& run, const Result& result) override {
+  void add(const RunView& run, const Result& result) override {
     std::string inside;
     if (!result.passed()) {
-      ++(answered(result.status) ? failures_ : errors_);
-      inside = problem_element(run, result);
+      ++(gave_an_answer(result.status) ? failures_ : errors_);
+      inside = failure_element(run, result);
     } else if (result.status == Status::skipped) {
       ++skipped_;
       inside = "<skipped/>";
@@ -52,15 +52,15 @@ class JunitReport final : public Report {
                                        inside.empty() ? "/>" : fmt::format(">{}</testcase>", inside))});
   }
 
-  void write(const Batch& batch, Output& output) override {
+  void write(const MergedRuns& merged, BufferedOutput& output) override {
     const std::string totals =
-        fmt::format(R"(name="{}" tests="{}" failures="{}" errors="{}" time="{:.3f}")", escaped(batch.title()),
-                    cases_.size(), failures_, errors_, std::chrono::duration<double>(batch.running_time()).count());
+        fmt::format(R"(name="{}" tests="{}" failures="{}" errors="{}" time="{:.3f}")", escaped(merged.title()),
+                    cases_.size(), failures_, errors_, std::chrono::duration<double>(merged.running_time()).count());
     output.write("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
     output.write(fmt::format("<testsuites {0}>\n  <testsuite {0} skipped=\"{1}\">\n", totals, skipped_));
     std::ranges::stable_sort(cases_, {}, &Case::index);
-    for (const Case& one : cases_) output.write(one.text);
-    output.write(element_if_any("system-err", joined(batch.gaps())));
+    for (const Case& test_case : cases_) output.write(test_case.text);
+    output.write(element_if_any("system-err", joined(merged.gaps())));
     output.write("  </testsuite>\n</testsuites>\n");
   }
 

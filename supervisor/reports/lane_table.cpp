@@ -16,7 +16,7 @@ using support::printable;
 
 constexpr std::size_t kLeastTableColumns = 72;
 constexpr std::size_t kFaultColumns = 50;
-constexpr std::size_t kJobColumns = 20;  // Even for short ids, so that the next column stands still as jobs change.
+constexpr std::size_t kJobColumns = 20;  // A minimum, so that the next column does not move as jobs change.
 
 struct Row {
   std::string device;
@@ -28,24 +28,24 @@ struct Row {
 };
 using Rows = std::map<std::uint32_t, Row>;
 
-std::string fault_text(const Run& run, const Incident& death) {
-  if (run.state() != State::running) return printable(death.text());
+std::string fault_text(const RunView& run, const Incident& death) {
+  if (run.state() != RunState::running) return printable(death.text());
   const auto age = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now() - death.time);
   return fmt::format("{}: {}", age.count() < 1 ? "just now" : support::duration_text(age) + " ago",
                      printable(death.text()));
 }
 
-Rows rows_of(const Run& run, const std::optional<Snapshot>& snapshot) {
+Rows rows_of(const RunView& run, const std::optional<Snapshot>& snapshot) {
   Rows rows;
   const History& history = run.history();
   for (const auto& [number, lane] : history.lanes) {
     Row& row = rows[number] = {.device = printable(lane.device), .restarts = lane.restarts};
-    if (!lane.workers.empty() && history.lasts(lane.workers.back()))
+    if (!lane.workers.empty() && history.is_ongoing(lane.workers.back()))
       row.worker = std::to_string(lane.workers.back().pid);
     if (!lane.deaths.empty()) row.last_fault = fault_text(run, history.incidents[lane.deaths.back()]);
   }
   // What a killed run was last doing may be why it was killed.
-  if (!snapshot || (run.state() != State::running && run.state() != State::killed)) return rows;
+  if (!snapshot || (run.state() != RunState::running && run.state() != RunState::killed)) return rows;
   for (const LaneView& lane : snapshot->lanes) {
     Row& row = rows[lane.lane];
     row.device = printable(lane.device);
@@ -58,7 +58,7 @@ Rows rows_of(const Run& run, const std::optional<Snapshot>& snapshot) {
 
 std::string_view or_dash(const std::string& text) { return text.empty() ? std::string_view("-") : text; }
 
-/// The header, then a line for each lane. Where a fault would be cut to little, it gets a line of its own.
+/// The header, then a line for each lane. If the fault column would be too narrow, faults get lines of their own.
 std::vector<Lines> as_table(const Rows& rows, std::size_t columns) {
   constexpr std::string_view kStart = "{:>4}  {:<7}  {:>7}  {:>8}  {:>6}  ";
   const std::string titles = fmt::format(kStart, "LANE", "DEVICE", "WORKER", "RESTARTS", "QUEUED");
@@ -100,7 +100,7 @@ std::vector<Lines> as_paragraphs(const Rows& rows, std::size_t columns) {
 
 }  // namespace
 
-Lines lane_table(const Run& run, const std::optional<Snapshot>& snapshot, Size size) {
+Lines lane_table(const RunView& run, const std::optional<Snapshot>& snapshot, Size size) {
   const Rows rows = rows_of(run, snapshot);
   if (rows.empty()) return {cut("no lane has had a worker", size.columns)};
   const std::vector<Lines> blocks =

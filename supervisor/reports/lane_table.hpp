@@ -1,4 +1,4 @@
-// The rows of `bulkhead status`: a table where there is room, and a few short lines a lane where there is not.
+// The lanes in `bulkhead status`: a table on a wide terminal, and a few short lines per lane on a narrow one.
 #pragma once
 
 #include <optional>
@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "supervisor/reports/columns.hpp"
-#include "supervisor/reports/run.hpp"
+#include "supervisor/reports/run_view.hpp"
 
 namespace bulkhead::reports {
 
-std::vector<std::string> lane_table(const Run& run, const std::optional<Snapshot>& snapshot, Size size);
+std::vector<std::string> lane_table(const RunView& run, const std::optional<Snapshot>& snapshot, Size size);
 
 }  // namespace bulkhead::reports

@@ -30,7 +30,7 @@ std::string escaped_lines(std::string_view text) {
   return out + escaped(text);
 }
 
-std::string grouped(std::uint64_t count) {
+std::string with_commas(std::uint64_t count) {
   std::string digits = std::to_string(count);
   for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
   return digits;

@@ -7,13 +7,13 @@
 
 namespace bulkhead::reports {
 
-/// One line: what support::printable spells out, line breaks included, is spelt out here too.
+/// Escapes markup, and also everything that support::printable escapes, including line breaks.
 std::string escaped(std::string_view text);
 
-/// Keeps line breaks and tabs.
+/// Like `escaped`, but keeps line breaks and tabs.
 std::string escaped_lines(std::string_view text);
 
 /// "1,000,000".
-std::string grouped(std::uint64_t count);
+std::string with_commas(std::uint64_t count);
 
 }  // namespace bulkhead::reports

@@ -13,7 +13,9 @@ namespace {
 
 using support::counted;
 
-console::Progress::Time on_progress_clock(WallTime time) { return console::Progress::Time(time.time_since_epoch()); }
+console::ProgressLine::Time on_progress_clock(WallTime time) {
+  return console::ProgressLine::Time(time.time_since_epoch());
+}
 
 std::string bar(std::uint64_t done, std::uint64_t jobs, std::size_t columns) {
   const std::size_t width = std::clamp<std::size_t>(columns, 8, 57) - 7;
@@ -21,14 +23,14 @@ std::string bar(std::uint64_t done, std::uint64_t jobs, std::size_t columns) {
   return fmt::format("[{:.<{}}] {:>3}%", std::string(share_of(width), '#'), width, share_of(100));
 }
 
-std::string source_text(const Run& run) {
+std::string source_text(const RunView& run) {
   const run_folder::StoredRun& info = run.info();
   std::string text = info.config.filename().native();
   if (!info.shard.empty()) text += fmt::format(", shard {},", info.shard);
   return fmt::format("{} on {}, host {}", text, run.devices_text(), info.host);
 }
 
-std::string spares_text(const Run& run, const std::optional<Snapshot>& snapshot) {
+std::string spares_text(const RunView& run, const std::optional<Snapshot>& snapshot) {
   const std::size_t wanted = snapshot ? snapshot->spares_wanted : run.info().spares * run.info().devices.size();
   return fmt::format("{} of {} ready", snapshot ? snapshot->spares_ready : run.history().spares_ready(),
                      counted(wanted, "spare"));
@@ -42,42 +44,43 @@ void StatusView::refresh() {
   snapshot_ = run_folder::read_snapshot(run_.folder());
 }
 
-/// The rate comes from the results' own times, so that one look is enough. It starts anew with each resume.
+/// The rate comes from the results' timestamps, so a single read gives one. It restarts with each resume.
 void StatusView::note_progress(std::optional<WallTime> result_time) {
   if (run_.history().segments.empty()) return;
   const WallTime start = run_.history().segments.back().start;
-  const std::uint64_t done = run_.tally().done;
-  const bool counts = result_time && *result_time >= start;
-  if (std::exchange(progress_start_, start) != start || (result_time && !counts)) {
-    progress_ = console::Progress(on_progress_clock(start), counts ? done - 1 : done);
+  const std::uint64_t done = run_.counts().done;
+  const bool in_segment = result_time && *result_time >= start;
+  if (std::exchange(progress_start_, start) != start || (result_time && !in_segment)) {
+    progress_ = console::ProgressLine(on_progress_clock(start), in_segment ? done - 1 : done);
   }
-  if (counts) progress_.note(done, on_progress_clock(*result_time));
+  if (in_segment) progress_.note(done, on_progress_clock(*result_time));
 }
 
 std::string StatusView::progress_text() {
-  const ResultCounts& tally = run_.tally();
-  const Counts counts{run_.info().jobs, tally.done, tally.failed, run_.history().recoveries_ms.size()};
+  const ResultCounts& results = run_.counts();
+  const Counts counts{run_.info().jobs, results.done, results.failed, run_.history().recoveries_ms.size()};
   if (!running()) return console::progress_text(counts);
   return progress_.line(counts, on_progress_clock(std::chrono::system_clock::now()), Size().columns);
 }
 
 std::vector<std::string> StatusView::heading(std::size_t columns) {
   std::vector<std::string> lines;
-  const auto say = [&](const std::string& text) {
+  const auto add_wrapped = [&](const std::string& text) {
     for (std::string& line : wrapped(support::printable(text), columns)) lines.push_back(std::move(line));
   };
-  say(fmt::format("{}: {}", run_.folder().native(), run_.state_text()));
-  say(source_text(run_));
-  if (!run_.info().served) lines.push_back(cut(bar(run_.tally().done, run_.info().jobs, columns), columns));
-  say(progress_text());
-  say(console::statuses_text(run_.tally().statuses));
+  add_wrapped(fmt::format("{}: {}", run_.folder().native(), run_.state_text()));
+  add_wrapped(source_text(run_));
+  if (!run_.info().served) lines.push_back(cut(bar(run_.counts().done, run_.info().jobs, columns), columns));
+  add_wrapped(progress_text());
+  add_wrapped(console::statuses_text(run_.counts().statuses));
   if (running()) {
-    say(spares_text(run_, snapshot_));
+    add_wrapped(spares_text(run_, snapshot_));
     for (const Outage& outage : run_.history().outages) {
-      if (run_.history().lasts(outage)) say(fmt::format("{} is suspended: {}", outage.device, outage.reason));
+      if (run_.history().is_ongoing(outage))
+        add_wrapped(fmt::format("{} is suspended: {}", outage.device, outage.reason));
     }
-  } else if (run_.state() != State::finished && !run_.info().served) {
-    say("`bulkhead run` with --resume goes on with it");
+  } else if (run_.state() != RunState::finished && !run_.info().served) {
+    add_wrapped("`bulkhead run` with --resume goes on with it");
   }
   return lines;
 }

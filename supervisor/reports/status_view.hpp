@@ -7,17 +7,17 @@
 
 #include "supervisor/console/progress.hpp"
 #include "supervisor/reports/columns.hpp"
-#include "supervisor/reports/run.hpp"
+#include "supervisor/reports/run_view.hpp"
 
 namespace bulkhead::reports {
 
 class StatusView {
  public:
-  explicit StatusView(Run run) : run_(std::move(run)) {}
+  explicit StatusView(RunView run) : run_(std::move(run)) {}
 
-  /// Reads only what is new.
+  /// Reads what the run has written since the last call.
   void refresh();
-  [[nodiscard]] bool running() const { return run_.state() == State::running; }
+  [[nodiscard]] bool running() const { return run_.state() == RunState::running; }
 
   /// Printable lines that fit `size`.
   std::vector<std::string> lines(Size size);
@@ -27,9 +27,9 @@ class StatusView {
   std::vector<std::string> heading(std::size_t columns);
   std::string progress_text();
 
-  Run run_;
+  RunView run_;
   std::optional<Snapshot> snapshot_;
-  console::Progress progress_{console::Progress::Time()};
+  console::ProgressLine progress_{console::ProgressLine::Time()};
   std::optional<WallTime> progress_start_;
 };
 

@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <span>
 
 #include "supervisor/console/wording.hpp"
-#include "supervisor/reports/axis.hpp"
 #include "supervisor/reports/markup.hpp"
+#include "supervisor/reports/time_axis.hpp"
 #include "support/text.hpp"
 
 namespace bulkhead::reports {
@@ -31,15 +30,15 @@ std::string label_of(const Result& result) {
   return console::shortened(swept ? id.substr(result.job.name.size() + 1, id.size() - result.job.name.size() - 2) : id);
 }
 
-std::string note_of(const Run& run, const Result& result) {
+std::string note_of(const RunView& run, const Result& result) {
   if (!result.timing) return "";
   return fmt::format("±{:.1f}%, {}, {}", result.timing->noise * 100, support::counted(result.timing->samples, "sample"),
                      result.place ? run.device_text(result.place->device) : "");
 }
 
-std::string bars(const Sweep& sweep) {
-  const std::vector<Sweep::Variant>& variants = sweep.fastest;
-  const Axis axis(variants.back().ms);
+std::string bars(const SweepTimes& sweep) {
+  const std::vector<SweepTimes::Variant>& variants = sweep.fastest;
+  const TimeAxis axis(variants.back().ms);
   std::string html = fmt::format("<table class=\"bars{}\">\n", sweep.benchmark ? " measured" : "");
   for (const auto& [ms, id, note] : variants) {
     html += fmt::format(
@@ -55,23 +54,23 @@ struct Bin {
   double most = 0;
 };
 
-std::vector<Bin> bins_of(std::span<Sweep::Point> points) {
-  std::ranges::sort(points, {}, &Sweep::Point::index);
+std::vector<Bin> bins_of(std::span<SweepTimes::Point> points) {
+  std::ranges::sort(points, {}, &SweepTimes::Point::index);
   std::vector<Bin> bins(std::min(points.size(), kMostBins));
   for (std::size_t i = 0; i < bins.size(); ++i) {
     const std::size_t first = i * points.size() / bins.size();
-    const std::span<Sweep::Point> own = points.subspan(first, (i + 1) * points.size() / bins.size() - first);
-    std::ranges::sort(own, {}, &Sweep::Point::ms);
+    const std::span<SweepTimes::Point> own = points.subspan(first, (i + 1) * points.size() / bins.size() - first);
+    std::ranges::sort(own, {}, &SweepTimes::Point::ms);
     bins[i] = {own.front().ms, own[own.size() / 2].ms, own.back().ms};
   }
   return bins;
 }
 
-/// Every variant, in the sweep's order.
-std::string plot(std::span<Sweep::Point> points) {
+/// Plots every variant's time, in the sweep's order.
+std::string plot(std::span<SweepTimes::Point> points) {
   const std::vector<Bin> bins = bins_of(points);
   // A few slow outliers, such as each worker's first job, would otherwise flatten all the rest.
-  const Axis axis(
+  const TimeAxis axis(
       std::min(std::ranges::max(bins, {}, &Bin::most).most, 3 * std::ranges::max(bins, {}, &Bin::median).median) *
       1.05);
   std::string ranges;
@@ -93,12 +92,12 @@ std::string plot(std::span<Sweep::Point> points) {
              bins.size() < points.size() ? ": the median of neighbours, and their range as far as the scale goes" : "");
 }
 
-std::string chart(Sweep& sweep) {
+std::string chart(SweepTimes& sweep) {
   if (sweep.points.size() < (sweep.benchmark ? 1U : 2U)) return "";
   const bool many = sweep.points.size() > (sweep.benchmark ? SweepCharts::kMostBars : kMostRoughBars);
   std::string caption = fmt::format("{} of {} {}", sweep.benchmark ? "Median time" : "Approximate wall time",
-                                    grouped(sweep.points.size()), sweep.points.size() == 1 ? "job" : "jobs");
-  if (sweep.left_out > 0) caption += fmt::format("; {} left out as not ok", grouped(sweep.left_out));
+                                    with_commas(sweep.points.size()), sweep.points.size() == 1 ? "job" : "jobs");
+  if (sweep.left_out > 0) caption += fmt::format("; {} left out as not ok", with_commas(sweep.left_out));
   std::string html =
       fmt::format("<figure><figcaption><b>{}</b> {}</figcaption>\n",
                   sweep.name.empty() ? "Single benchmarks" : escaped(console::shortened(sweep.name)), caption);
@@ -111,34 +110,34 @@ std::string chart(Sweep& sweep) {
 }  // namespace
 
 /// Benchmarks that are not swept share one chart.
-Sweep* SweepCharts::sweep_of(const Result& result) {
-  std::vector<Sweep>& sweeps = result.benchmark ? benchmarks_ : others_;
+SweepTimes* SweepCharts::sweep_of(const Result& result) {
+  std::vector<SweepTimes>& sweeps = result.benchmark ? benchmarks_ : others_;
   const std::string_view name = result.job.vars.empty() ? std::string_view() : result.job.name;
-  if (const auto sweep = std::ranges::find(sweeps, name, &Sweep::name); sweep != sweeps.end()) return &*sweep;
+  if (const auto sweep = std::ranges::find(sweeps, name, &SweepTimes::name); sweep != sweeps.end()) return &*sweep;
   if (sweeps.size() == kMostCharts) return nullptr;
-  return &sweeps.emplace_back(Sweep{std::string(name), result.benchmark});
+  return &sweeps.emplace_back(SweepTimes{std::string(name), result.benchmark});
 }
 
-void SweepCharts::add(const Run& run, const Result& result) {
+void SweepCharts::add(const RunView& run, const Result& result) {
   if (result.job.vars.empty() && !result.benchmark) return;
-  Sweep* sweep = sweep_of(result);
+  SweepTimes* sweep = sweep_of(result);
   const std::optional<double> ms = time_of(result);
   if (sweep == nullptr || !ms) {
     ++(sweep == nullptr ? uncharted_ : sweep->left_out);
     return;
   }
   sweep->points.push_back({result.job.index, static_cast<float>(*ms)});
-  std::vector<Sweep::Variant>& fastest = sweep->fastest;
+  std::vector<SweepTimes::Variant>& fastest = sweep->fastest;
   if (fastest.size() == kMostBars && *ms >= fastest.back().ms) return;
-  fastest.insert(std::ranges::upper_bound(fastest, *ms, {}, &Sweep::Variant::ms),
+  fastest.insert(std::ranges::upper_bound(fastest, *ms, {}, &SweepTimes::Variant::ms),
                  {*ms, label_of(result), note_of(run, result)});
   if (fastest.size() > kMostBars) fastest.pop_back();
 }
 
 std::string SweepCharts::html() {
   std::string html;
-  for (Sweep& sweep : benchmarks_) html += chart(sweep);
-  for (Sweep& sweep : others_) html += chart(sweep);
+  for (SweepTimes& sweep : benchmarks_) html += chart(sweep);
+  for (SweepTimes& sweep : others_) html += chart(sweep);
   if (uncharted_ == 0) return html;
   return fmt::format("{}<p class=\"quiet\">Not charted: {} of other sweeps. The CSV report has every job.</p>\n", html,
                      support::counted(uncharted_, "job"));

@@ -1,15 +1,15 @@
-// The page's charts of the times that a sweep's correct variants took.
+// The HTML report's charts of how long each sweep's correct variants took.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
-#include "supervisor/reports/run.hpp"
+#include "supervisor/reports/run_view.hpp"
 
 namespace bulkhead::reports {
 
-struct Sweep {
+struct SweepTimes {
   struct Variant {
     double ms = 0;
     std::string id;
@@ -22,7 +22,7 @@ struct Sweep {
 
   std::string name;
   bool benchmark = false;
-  std::vector<Variant> fastest;  ///< In order.
+  std::vector<Variant> fastest;  ///< Fastest first.
   std::vector<Point> points;
   std::uint64_t left_out = 0;
 };
@@ -30,16 +30,16 @@ struct Sweep {
 class SweepCharts {
  public:
   static constexpr std::size_t kMostBars = 20;
-  static constexpr std::size_t kMostCharts = 12;  ///< Of benchmarks, and as many of other sweeps.
+  static constexpr std::size_t kMostCharts = 12;  ///< Applies to benchmarks and to other sweeps separately.
 
-  void add(const Run& run, const Result& result);
+  void add(const RunView& run, const Result& result);
   [[nodiscard]] std::string html();
 
  private:
-  Sweep* sweep_of(const Result& result);
+  SweepTimes* sweep_of(const Result& result);
 
-  std::vector<Sweep> benchmarks_;
-  std::vector<Sweep> others_;
+  std::vector<SweepTimes> benchmarks_;
+  std::vector<SweepTimes> others_;
   std::uint64_t uncharted_ = 0;
 };
 

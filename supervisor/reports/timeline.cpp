@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "supervisor/console/wording.hpp"
-#include "supervisor/reports/axis.hpp"
 #include "supervisor/reports/markup.hpp"
+#include "supervisor/reports/time_axis.hpp"
 #include "support/text.hpp"
 
 namespace bulkhead::reports {
@@ -21,13 +21,13 @@ constexpr std::size_t kMostResumes = 200;
 
 double in_ms(std::chrono::nanoseconds time) { return std::chrono::duration<double, std::milli>(time).count(); }
 
-/// `kind` is a class of page.css.
+/// `kind` is a CSS class in page.css.
 std::string box(std::string_view kind, double from, double until, std::string_view title, std::string_view label = {}) {
   return fmt::format(R"(<i class="{}" style="left:{:.2f}%;width:{:.2f}%" title="{}">{}</i>)", kind, from,
                      std::max(until - from, 0.0), escaped(console::shortened(title)), escaped(label));
 }
 
-/// For `count` workers in a row. A narrow box has room for one figure, and a sliver for none.
+/// One box for `count` consecutive workers. A narrow box is labelled with one figure, and a very narrow one not at all.
 std::string worker_box(const WorkerSpan& first, std::size_t count, double from, double until) {
   std::string title = count == 1 ? fmt::format("worker {}", first.pid) : counted(count, "worker");
   std::string figure = count == 1 ? std::to_string(first.pid) : "";
@@ -40,7 +40,7 @@ std::string worker_box(const WorkerSpan& first, std::size_t count, double from, 
   return box(first.recovery_ms ? "worker restart" : "worker", from, until, title, label);
 }
 
-/// A filled step for each column, the highest of them as high as `top`.
+/// A step chart with one step per column, scaled so that `top` is the full height.
 std::string steps(std::string_view kind, const std::vector<std::int64_t>& heights, std::int64_t top) {
   std::string path = "M0 0";
   for (std::size_t i = 0; i < heights.size(); ++i) {
@@ -85,7 +85,7 @@ class Drawing {
   }
 
   /// How many jobs ended in each column.
-  [[nodiscard]] std::vector<std::int64_t> pace(const std::vector<JobEnd>& ends) const {
+  [[nodiscard]] std::vector<std::int64_t> throughput(const std::vector<JobEnd>& ends) const {
     std::vector<std::int64_t> counts(columns_);
     for (const JobEnd& end : ends) ++counts[column(end.time)];
     return counts;
@@ -103,19 +103,19 @@ class Drawing {
     return html;
   }
 
-  [[nodiscard]] std::string workers(const std::vector<WorkerSpan>& tenures) const {
+  [[nodiscard]] std::string workers(const std::vector<WorkerSpan>& spans) const {
     std::string html;
-    for (auto first = tenures.begin(); first != tenures.end();) {
+    for (auto first = spans.begin(); first != spans.end();) {
       const double from = place(first->from);
       const auto end =
-          std::find_if(first + 1, tenures.end(), [&](const WorkerSpan& next) { return end_of(next) > from + edge(1); });
+          std::find_if(first + 1, spans.end(), [&](const WorkerSpan& next) { return end_of(next) > from + edge(1); });
       html += worker_box(*first, end - first, from, end_of(*(end - 1)));
       first = end;
     }
     return html;
   }
 
-  /// One mark for the incidents of each column, which tells of the first.
+  /// One mark for each column that has incidents. Its tooltip describes the first.
   [[nodiscard]] std::string marks(std::string_view kind, const std::vector<std::size_t>& incidents) const {
     std::map<std::size_t, std::pair<std::size_t, std::uint64_t>> columns;
     for (const std::size_t i : incidents) {
@@ -172,7 +172,7 @@ class Drawing {
   }
 
   const History& history_;
-  Axis axis_;
+  TimeAxis axis_;
   std::size_t columns_;
 };
 
@@ -193,14 +193,14 @@ void Timeline::add(const Result& result) {
   }
 }
 
-std::string Timeline::html(const Run& run, std::size_t most_lanes, std::size_t columns) const {
+std::string Timeline::html(const RunView& run, std::size_t most_lanes, std::size_t columns) const {
   const History& history = run.history();
   if (history.lanes.empty()) return "<p class=\"quiet\">No lane had a worker.</p>\n";
   const Drawing drawing(history, columns);
-  std::map<std::uint32_t, std::vector<std::int64_t>> paces;
+  std::map<std::uint32_t, std::vector<std::int64_t>> throughputs;
   std::int64_t top = 0;
   for (const auto& [number, jobs] : lanes_)
-    top = std::max(top, std::ranges::max(paces[number] = drawing.pace(jobs.ends)));
+    top = std::max(top, std::ranges::max(throughputs[number] = drawing.throughput(jobs.ends)));
 
   std::string html = "<div class=\"timeline\">\n" + drawing.axis();
   std::size_t drawn = 0;
@@ -208,8 +208,9 @@ std::string Timeline::html(const Run& run, std::size_t most_lanes, std::size_t c
     if (drawn++ == most_lanes) break;
     std::string track;
     if (const auto jobs = lanes_.find(number); jobs != lanes_.end()) {
-      track = jobs_ <= kMostDetailedJobs ? drawing.jobs(jobs->second.details)
-                                         : steps("pace", paces[number], top) + drawing.failures(jobs->second.ends);
+      track = jobs_ <= kMostDetailedJobs
+                  ? drawing.jobs(jobs->second.details)
+                  : steps("pace", throughputs[number], top) + drawing.failures(jobs->second.ends);
     }
     track += drawing.workers(lane.workers) + drawing.outages(lane.device) + drawing.marks("death", lane.deaths);
     html += row("lane", fmt::format("lane {}", number), lane.device + ", " + counted(lane.restarts, "restart"), track);

@@ -1,4 +1,4 @@
-// The page's picture of one run: for each lane its jobs, workers, faults and restarts, and under them the spares.
+// The HTML report's timeline of one run: each lane's jobs, workers, faults and restarts, and then the spares.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "supervisor/reports/run.hpp"
+#include "supervisor/reports/run_view.hpp"
 
 namespace bulkhead::reports {
 
@@ -18,7 +18,7 @@ struct JobEnd {
 
 struct LaneJobs {
   std::vector<JobEnd> ends;
-  std::vector<Result> details;  ///< Of every job while there are few, and of none after that.
+  std::vector<Result> details;  ///< Emptied once the run has more than `kMostDetailedJobs`.
 };
 
 class Timeline {
@@ -27,8 +27,8 @@ class Timeline {
 
   void add(const Result& result);
 
-  /// Draws the first `most_lanes`. What is closer together than one of `columns` is drawn as one.
-  [[nodiscard]] std::string html(const Run& run, std::size_t most_lanes, std::size_t columns) const;
+  /// Draws the first `most_lanes` lanes. The width is split into `columns`, and items within one column are merged.
+  [[nodiscard]] std::string html(const RunView& run, std::size_t most_lanes, std::size_t columns) const;
 
   static std::string_view legend();
 

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <map>
-#include <string>
-#include <utility>
 #include <vector>
 
 #include "supervisor/engine/loop.hpp"

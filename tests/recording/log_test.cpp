@@ -243,9 +243,9 @@ TEST_F(StandardError, ThatIsClosedDoesNotLendItsNumberToAFile) {
   EXPECT_EQ(errors(), "");
 }
 
-TEST(ProgressLine, GivesTheRecentRateAndTheTimeLeft) {
-  const auto at = [](int seconds) { return Progress::Time(std::chrono::seconds(seconds)); };
-  Progress progress(at(0));
+TEST(ProgressLineText, GivesTheRecentRateAndTheTimeLeft) {
+  const auto at = [](int seconds) { return ProgressLine::Time(std::chrono::seconds(seconds)); };
+  ProgressLine progress(at(0));
   EXPECT_EQ(progress.line({10'000, 0, 0, 0}, at(0), 80), "0/10000 done, 0 failed, 0 restarts");
   EXPECT_EQ(progress.line({10'000, 1, 0, 0}, at(100), 80),
             "1/10000 done, 0 failed, 0 restarts, 100.0 s/job, 277 h 45 min left");

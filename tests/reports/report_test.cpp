@@ -23,7 +23,7 @@ using testing::StartsWith;
 class Reports : public Reporting {
  protected:
   static std::string report(Format format, std::vector<fs::path> runs = {"run"}) {
-    EXPECT_EQ(call(write_report, {std::move(runs), format}), 0) << complaints();
+    EXPECT_EQ(call(write_report, {std::move(runs), format}), 0) << errors();
     return printed();
   }
 };
@@ -74,7 +74,7 @@ TEST_F(Reports, MissingShardsAndUnfinishedRunsAreNamedInEveryFormat) {
     EXPECT_THAT(report(format, {"one", "five"}), AllOf(names_both, Not(HasSubstr("every job ended"))));
   }
   report(Format::csv, {"one", "five"});
-  EXPECT_THAT(complaints(), names_both);
+  EXPECT_THAT(errors(), names_both);
 }
 
 TEST_F(Reports, AFolderWithoutARunIsAShardToComeOnlyWhileSomeAreMissing) {
@@ -86,7 +86,7 @@ TEST_F(Reports, AFolderWithoutARunIsAShardToComeOnlyWhileSomeAreMissing) {
   info.shard = "";
   make_run("whole", {result_of("a")});
   EXPECT_EQ(call(write_report, ReportOptions{.runs = {"whole", "absent"}}), 2);
-  EXPECT_THAT(complaints(), HasSubstr("absent"));
+  EXPECT_THAT(errors(), HasSubstr("absent"));
   EXPECT_EQ(call(write_report, ReportOptions{.runs = {"empty"}}), 2);
 }
 
@@ -167,7 +167,7 @@ TEST_F(Reports, UsersTextNeverBecomesMarkupOrAnEscape) {
                 AllOf(HasSubstr("&lt;x y=&quot;\\x1b&gt;"), Not(HasSubstr("<x")), Not(HasSubstr(" y=\""))));
   }
   for (const Format format : {Format::text, Format::html, Format::csv, Format::junit}) {
-    EXPECT_THAT(report(format, {folder}) + complaints(), Not(HasSubstr("\x1b")));
+    EXPECT_THAT(report(format, {folder}) + errors(), Not(HasSubstr("\x1b")));
   }
 }
 
@@ -213,7 +213,7 @@ TEST_F(Reports, AFilesExtensionChoosesTheFormatUnlessOneIsNamed) {
 TEST_F(Reports, OutputThatCannotBeWrittenIsNamed) {
   make_run("run", {result_of("a")});
   EXPECT_EQ(call(write_report, {.runs = {"run"}, .file = "absent/r.txt"}), 3);
-  EXPECT_EQ(complaints(), "bulkhead: cannot write absent/r.txt: No such file or directory\n");
+  EXPECT_EQ(errors(), "bulkhead: cannot write absent/r.txt: No such file or directory\n");
 }
 
 TEST_F(Reports, ADamagedRunLeavesAnEarlierReportAsItWas) {
@@ -221,7 +221,7 @@ TEST_F(Reports, ADamagedRunLeavesAnEarlierReportAsItWas) {
   std::ofstream("r.txt") << "earlier";
   std::ofstream("run/results.jsonl", std::ios::app) << "{}\n";
   EXPECT_EQ(call(write_report, {.runs = {"run"}, .file = "r.txt"}), 2);
-  EXPECT_THAT(complaints(), HasSubstr("run/results.jsonl:2: the line is damaged"));
+  EXPECT_THAT(errors(), HasSubstr("run/results.jsonl:2: the line is damaged"));
   EXPECT_EQ(read_file("r.txt"), "earlier");
 }
 

@@ -15,7 +15,7 @@ class Reporting : public engine::Recording {
   Reporting() { options.quiet = true; }
 
   static Streams streams_into(std::vector<os::Descriptor>& files) {
-    for (const char* name : {"printed", "complaints"}) {
+    for (const char* name : {"printed", "errors"}) {
       files.push_back(os::checked(::open(name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), name));
     }
     return {files[0].get(), files[1].get()};
@@ -29,7 +29,7 @@ class Reporting : public engine::Recording {
   }
 
   static std::string printed() { return engine::read_file("printed"); }
-  static std::string complaints() { return engine::read_file("complaints"); }
+  static std::string errors() { return engine::read_file("errors"); }
 
   /// A whole run in `name`, which is killed if `results` are fewer than `info.jobs`.
   void make_run(const std::string& name, const std::vector<Result>& results) {

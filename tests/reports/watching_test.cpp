@@ -95,7 +95,7 @@ TEST_F(Watching, StatusNamesASuspendedDeviceUntilItIsRestored) {
 
 TEST_F(Watching, StatusFitsAnyTerminalAndKeepsTextAsText) {
   start_busy("\x1b[2J日本語のカーネル" + std::string(200, 'x'));
-  StatusView view{reports::Run(folder)};
+  StatusView view{reports::RunView(folder)};
   view.refresh();
   for (std::size_t columns = 1; columns < 200; ++columns) {
     const Size size{columns, 1 + columns % 16};
@@ -178,11 +178,11 @@ TEST_F(Watching, LogsCannotSteerATerminal) {
 
 TEST_F(Watching, WhatHoldsNoRunIsNamed) {
   EXPECT_EQ(call(show_status, {"absent"}), 2);
-  EXPECT_EQ(complaints(), "bulkhead: no run in absent: there is no such folder\n");
+  EXPECT_EQ(errors(), "bulkhead: no run in absent: there is no such folder\n");
   EXPECT_EQ(call(show_logs, {"."}), 2);
-  EXPECT_THAT(complaints(), HasSubstr("it has no run.json"));
+  EXPECT_THAT(errors(), HasSubstr("it has no run.json"));
   EXPECT_EQ(call(write_report, {{"printed"}}), 2);
-  EXPECT_THAT(complaints(), HasSubstr("it is a file"));
+  EXPECT_THAT(errors(), HasSubstr("it is a file"));
 }
 
 }  // namespace

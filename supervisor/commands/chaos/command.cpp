@@ -10,7 +10,7 @@
 namespace bulkhead::chaos {
 namespace {
 
-/// 0 and 1 both mean that every job has its result.
+/// Exit statuses 0 and 1 both mean that every job has a result.
 bool finished(const engine::RunEnd& end) { return end.status <= 1; }
 
 }  // namespace
@@ -18,12 +18,12 @@ bool finished(const engine::RunEnd& end) { return end.status <= 1; }
 int chaos_command(const ChaosOptions& options) {
   if (options.run.resume)
     throw config::ConfigError("--resume: a chaos run cannot be resumed; start it again in another --out");
-  FaultInjector injector(write_script(options.faults, options.seed, options.kinds));
+  FaultInjector injector(plan_faults(options.faults, options.seed, options.kinds));
 
   run::RunOptions faulted = options.run;
   faulted.hash_outputs = true;
   if (faulted.out.empty()) {
-    // So that a bad config leaves no empty folder behind.
+    // Check the config first, so that a bad one leaves no empty folder behind.
     const config::Plan plan(faulted.config, faulted.assignments);
     faulted.out = run_folder::make_default_folder();
   }
@@ -42,9 +42,9 @@ int chaos_command(const ChaosOptions& options) {
   if (const engine::RunEnd end = run::run(faulted); !finished(end)) return end.status;
 
   const RunComparison comparison = compare_runs(clean.out, faulted.out);
-  const std::string json = as_json(comparison, injector.tally(), options.seed);
+  const std::string json = as_json(comparison, injector.counts(), options.seed);
   os::replace_file(faulted.out / "chaos.json", [&](int fd) { os::write_at(fd, json, 0); });
-  std::fputs(as_text(comparison, injector.tally(), options.seed).c_str(), stdout);
+  std::fputs(as_text(comparison, injector.counts(), options.seed).c_str(), stdout);
   return comparison.lost == 0 && comparison.changed == 0 ? 0 : 1;
 }
 

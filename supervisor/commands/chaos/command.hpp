@@ -1,11 +1,11 @@
-// `bulkhead chaos`: runs a config clean and then with faults, and compares the two.
+// `bulkhead chaos`: runs a config without faults and then with injected faults, and compares the results.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
-#include "supervisor/commands/run/run.hpp"
+#include "supervisor/commands/run/command.hpp"
 
 namespace bulkhead::chaos {
 
@@ -16,7 +16,7 @@ struct ChaosOptions {
   std::vector<std::string> kinds;
 };
 
-/// Returns the exit status. Throws what `run` throws.
+/// Returns the exit status. Throws the same errors as `run::run`.
 int chaos_command(const ChaosOptions& options);
 
 }  // namespace bulkhead::chaos

@@ -1,4 +1,4 @@
-// How a run with faults differs from the clean one, as read back from their folders.
+// Compares the results in the folders of the clean run and of the run with faults.
 #pragma once
 
 #include <cstdint>
@@ -14,12 +14,12 @@ struct RunComparison {
   std::uint64_t jobs = 0;
   std::uint64_t lost = 0;
   std::uint64_t changed = 0;
-  std::vector<std::string> examples;  ///< The first few, in words.
+  std::vector<std::string> examples;  ///< Descriptions of the first few differences.
 };
 
 RunComparison compare_runs(const std::filesystem::path& clean, const std::filesystem::path& faulted);
 
-std::string as_json(const RunComparison& comparison, const InjectionCounts& tally, std::uint64_t seed);
-std::string as_text(const RunComparison& comparison, const InjectionCounts& tally, std::uint64_t seed);
+std::string as_json(const RunComparison& comparison, const InjectionCounts& counts, std::uint64_t seed);
+std::string as_text(const RunComparison& comparison, const InjectionCounts& counts, std::uint64_t seed);
 
 }  // namespace bulkhead::chaos

@@ -27,22 +27,23 @@ scheduling::Admission faulting_job(std::string_view kernel, std::uint64_t number
   work->recipe.steps.push_back({0, ipc::EntryKind::kernel, std::string(kernel)});
   work->modules = {module};
   work->timeout = kernel == "hang" ? 50ms : 20s;
-  // Past every index of a plan.
+  // Higher than any job index in a plan.
   const auto index = static_cast<JobIndex>(UINT32_MAX - number);
   return {{{index, 0, fmt::format("chaos[fault={},kind={}]", number + 1, kernel), "chaos"}, work}, false, {}};
 }
 
-/// A job that is lost too often is a `crash` by design, which would be the test's doing and not a finding.
-bool can_bear_a_loss(const Lane& lane) {
-  const auto can_bear = [](const scheduling::ActiveJob* job) {
+/// A job that loses its worker too often is a `crash` by design, so causing that would show a false difference.
+bool can_lose_worker(const Lane& lane) {
+  const auto has_free_retry = [](const scheduling::ActiveJob* job) {
     return job == nullptr || job->lost_attempts + 1 < Scheduler::kFreeRetries;
   };
-  return can_bear(lane.staged) && std::ranges::all_of(lane.tasks, can_bear, &Task::job);
+  return has_free_retry(lane.staged) && std::ranges::all_of(lane.tasks, has_free_retry, &Task::job);
 }
 
-bool is_at(const Lane& lane, Point point) {
-  if (point == Point::idle) return lane.tasks.empty();
-  return !lane.tasks.empty() && lane.tasks.front().kind == (point == Point::job ? Task::Kind::job : Task::Kind::build);
+bool is_at(const Lane& lane, InjectionPoint point) {
+  if (point == InjectionPoint::idle) return lane.tasks.empty();
+  return !lane.tasks.empty() &&
+         lane.tasks.front().kind == (point == InjectionPoint::job ? Task::Kind::job : Task::Kind::build);
 }
 
 std::size_t open_descriptors() {
@@ -52,115 +53,116 @@ std::size_t open_descriptors() {
 
 }  // namespace
 
-scheduling::JobSource& FaultInjector::source(engine::PlanJobSource& feed, const scheduling::Layout& layout) {
-  jobs_ = feed.remaining();
+scheduling::JobSource& FaultInjector::source(engine::PlanJobSource& jobs, const scheduling::Layout& layout) {
+  jobs_ = jobs.remaining();
   spares_ = layout.spares;
-  return gate_.emplace(feed);
+  return gate_.emplace(jobs);
 }
 
 void FaultInjector::on_event(const Event& event) {
   if (const auto* restarted = std::get_if<LaneRestarted>(&event))
-    tally_.recoveries_ms.push_back(restarted->recovery_ms);
+    counts_.recoveries_ms.push_back(restarted->recovery_ms);
   const auto* died = std::get_if<WorkerDied>(&event);
-  if (died == nullptr || phase_ != Phase::waiting || landed_) return;
+  if (died == nullptr || phase_ != Phase::awaiting_death || victim_died_) return;
   if (victim_ != 0 ? died->pid == victim_ : died->job == injected_job_) {
-    landed_ = true;
-    struck_lane_ = died->lane;
+    victim_died_ = true;
+    victim_lane_ = died->lane;
   }
 }
 
 std::optional<scheduling::Time> FaultInjector::after_step(Scheduler& scheduler, const engine::Executor& executor,
                                                           scheduling::Time now) {
-  bool moved = false;
+  bool advanced = false;
   switch (phase_) {
-    case Phase::resting: moved = rest(scheduler); break;
-    case Phase::aiming: moved = aim(scheduler, executor); break;
-    case Phase::waiting: moved = wait(scheduler, executor); break;
-    case Phase::over: break;
+    case Phase::settling: advanced = settle(scheduler); break;
+    case Phase::injecting: advanced = inject(scheduler, executor); break;
+    case Phase::awaiting_death: advanced = await_death(scheduler, executor); break;
+    case Phase::done: break;
   }
-  return moved ? std::optional(now) : std::nullopt;
+  return advanced ? std::optional(now) : std::nullopt;
 }
 
 bool FaultInjector::drained(const Scheduler& scheduler) const {
   return scheduler.idle() && gate_->given >= gate_->quota;
 }
 
-bool FaultInjector::rest(const Scheduler& scheduler) {
-  const auto at_full_strength = [this](const Device& device) {
-    const bool complete = device.spares.size() == spares_ &&
-                          std::ranges::all_of(device.lanes, [](const Lane* lane) { return lane->worker != nullptr; });
-    const bool has_a_worker =
-        std::ranges::any_of(device.lanes, [](const Lane* lane) { return lane->worker != nullptr; });
-    return device.leaving == 0 && device.starting == 0 && (complete || (device.failed_starts > 0 && has_a_worker));
+bool FaultInjector::settle(const Scheduler& scheduler) {
+  const auto all_workers_up = [this](const Device& device) {
+    const auto has_worker = [](const Lane* lane) { return lane->worker != nullptr; };
+    const bool complete = device.spares.size() == spares_ && std::ranges::all_of(device.lanes, has_worker);
+    const bool degraded = device.failed_starts > 0 && std::ranges::any_of(device.lanes, has_worker);
+    return device.leaving == 0 && device.starting == 0 && (complete || degraded);
   };
-  if (!drained(scheduler) || !std::ranges::all_of(scheduler.pool().devices(), at_full_strength)) return false;
+  if (!drained(scheduler) || !std::ranges::all_of(scheduler.pool().devices(), all_workers_up)) return false;
 
-  if (tally_.injected == 0) tally_.descriptors_before = open_descriptors();
-  if (tally_.injected < script_.size()) {
-    let_through(2 * tally_.injected + 1);
-    phase_ = Phase::aiming;
+  if (counts_.injected == 0) counts_.descriptors_before = open_descriptors();
+  if (counts_.injected < faults_.size()) {
+    release_jobs(2 * counts_.injected + 1);
+    phase_ = Phase::injecting;
   } else {
-    tally_.descriptors_after = open_descriptors();
+    counts_.descriptors_after = open_descriptors();
     gate_->quota = jobs_;
     gate_->held_open = false;
-    phase_ = Phase::over;
+    phase_ = Phase::done;
   }
   return true;
 }
 
-/// A point that the portion never reaches gives way to `idle`, and the tally says so.
-bool FaultInjector::aim(Scheduler& scheduler, const engine::Executor& executor) {
+/// If no worker reaches the planned point during this portion, an idle worker is signalled and counted as `idle`.
+bool FaultInjector::inject(Scheduler& scheduler, const engine::Executor& executor) {
   const std::span<const Lane> lanes = scheduler.pool().lanes();
   if (fault().kind.signal == 0) {
-    if (!drained(scheduler) && std::ranges::none_of(lanes, [](const Lane& lane) { return is_at(lane, Point::job); }))
+    if (!drained(scheduler) &&
+        std::ranges::none_of(lanes, [](const Lane& lane) { return is_at(lane, InjectionPoint::job); }))
       return false;
-    scheduling::Admission job = faulting_job(fault().kind.name, tally_.injected);
+    scheduling::Admission job = faulting_job(fault().kind.name, counts_.injected);
     injected_job_ = job.job.id;
     victim_ = 0;
     in_handover_ = false;
     scheduler.inject(std::move(job));
   } else {
-    const Point point = fault().point == Point::handover ? Point::job : fault().point;
-    if (!strike(scheduler, executor, point) && !(drained(scheduler) && strike(scheduler, executor, Point::idle)))
+    const InjectionPoint point = fault().point == InjectionPoint::handover ? InjectionPoint::job : fault().point;
+    if (!signal_worker(scheduler, executor, point) &&
+        !(drained(scheduler) && signal_worker(scheduler, executor, InjectionPoint::idle)))
       return false;
   }
-  let_through(2 * tally_.injected + 2);
-  phase_ = Phase::waiting;
+  release_jobs(2 * counts_.injected + 2);
+  phase_ = Phase::awaiting_death;
   return true;
 }
 
-bool FaultInjector::strike(const Scheduler& scheduler, const engine::Executor& executor, Point point) {
+bool FaultInjector::signal_worker(const Scheduler& scheduler, const engine::Executor& executor, InjectionPoint point) {
   std::vector<const scheduling::Worker*> targets;
   for (const Device& device : scheduler.pool().devices()) {
-    if (point == Point::spare) targets.insert(targets.end(), device.spares.begin(), device.spares.end());
+    if (point == InjectionPoint::spare) targets.insert(targets.end(), device.spares.begin(), device.spares.end());
     for (const Lane* lane : device.lanes) {
-      if (point == Point::spare || lane->worker == nullptr || !can_bear_a_loss(*lane)) continue;
-      if (point == Point::handover ? lane->number == struck_lane_ : is_at(*lane, point))
+      if (point == InjectionPoint::spare || lane->worker == nullptr || !can_lose_worker(*lane)) continue;
+      if (point == InjectionPoint::handover ? lane->number == victim_lane_ : is_at(*lane, point))
         targets.push_back(lane->worker);
     }
   }
   victim_ = targets.empty() ? 0 : executor.pid_of(targets[fault().pick % targets.size()]->id);
   if (victim_ == 0 || ::kill(victim_, fault().kind.signal) != 0) return false;
-  ++tally_.points[kPointNames[static_cast<std::size_t>(point)]];
-  in_handover_ = point == Point::handover;
+  ++counts_.points[kPointNames[static_cast<std::size_t>(point)]];
+  in_handover_ = point == InjectionPoint::handover;
   return true;
 }
 
-bool FaultInjector::wait(const Scheduler& scheduler, const engine::Executor& executor) {
-  if (!landed_) {
+bool FaultInjector::await_death(const Scheduler& scheduler, const engine::Executor& executor) {
+  if (!victim_died_) {
     if (victim_ != 0 || !scheduler.idle()) return false;
     throw std::runtime_error(fmt::format(
-        "the builtin kernel {} cost no worker; `source: builtin` in a config shows why", fault().kind.name));
+        "the builtin kernel {} did not end its worker; run it with `source: builtin` to see why", fault().kind.name));
   }
-  landed_ = false;
-  ++tally_.kinds[fault().kind.name];
-  ++tally_.injected;
-  // The spare that has just taken the lane over is the next one's target.
-  if (tally_.injected < script_.size() && fault().point == Point::handover && !in_handover_ &&
-      strike(scheduler, executor, Point::handover)) {
-    let_through(2 * tally_.injected + 2);
+  victim_died_ = false;
+  ++counts_.kinds[fault().kind.name];
+  ++counts_.injected;
+  // A `handover` fault targets the spare that has just taken over the lane.
+  if (counts_.injected < faults_.size() && fault().point == InjectionPoint::handover && !in_handover_ &&
+      signal_worker(scheduler, executor, InjectionPoint::handover)) {
+    release_jobs(2 * counts_.injected + 2);
   } else {
-    phase_ = Phase::resting;
+    phase_ = Phase::settling;
   }
   return true;
 }

@@ -1,4 +1,4 @@
-// One line of the doctor's report, and the parts of the examination that produce them.
+// The checks that `bulkhead doctor` makes. Each CheckResult is one line of its report.
 #pragma once
 
 #include <cstdint>
@@ -12,27 +12,27 @@ namespace bulkhead::doctor {
 struct CheckResult {
   std::string subject;
   std::string text;
-  std::string remedy;  ///< Empty unless something is lacking.
+  std::string remedy;  ///< What the user should do. Empty if the check passed.
 
   [[nodiscard]] bool ok() const { return remedy.empty(); }
 };
 using CheckResults = std::vector<CheckResult>;
 
-/// One worker makes a buffer and is killed; another maps the buffer and reads it back.
-CheckResult try_sharing(processes::Reactor& reactor, const engine::DiscoveredDevice& device);
+/// Checks that buffers can be shared: one worker makes a buffer and is killed, and another reads it back.
+CheckResult check_sharing(processes::Reactor& reactor, const engine::DiscoveredDevice& device);
 
-struct Compiles {
+struct CompilerChecks {
   CheckResult host;
   CheckResult nvrtc;
   CheckResult nvcc;
   CheckResult cache;
 };
-Compiles try_compilers(processes::Reactor& reactor, std::uint32_t compute_capability);
-CheckResult try_sanitizer(processes::Reactor& reactor);
+CompilerChecks check_compilers(processes::Reactor& reactor, std::uint32_t compute_capability);
+CheckResult check_sanitizer(processes::Reactor& reactor);
 
-CheckResults try_xid_sources(const std::vector<engine::DiscoveredDevice>& gpus);
-CheckResult look_for_mps();
-CheckResult try_descriptors();
-CheckResult try_address_space();
+CheckResults check_xid_sources(const std::vector<engine::DiscoveredDevice>& gpus);
+CheckResult check_mps();
+CheckResult check_descriptors();
+CheckResult check_address_space();
 
 }  // namespace bulkhead::doctor

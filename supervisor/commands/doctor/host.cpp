@@ -12,7 +12,7 @@ namespace bulkhead::doctor {
 namespace {
 
 constexpr std::uint64_t kMostBuffers = scheduling::BufferStore::kMostCopies;
-/// One for each shared buffer, and a few for each worker.
+/// One descriptor for each shared buffer, and a few for each worker.
 constexpr int kWantedDescriptors = kMostBuffers + std::uint64_t{4} * config::kMostWorkers;
 
 bool can_reserve(std::uint64_t buffers) {
@@ -21,7 +21,7 @@ bool can_reserve(std::uint64_t buffers) {
   return start != MAP_FAILED && ::munmap(start, bytes) == 0;
 }
 
-CheckResult try_source(const xids::XidWatcher::Options& options, const char* remedy) {
+CheckResult check_source(const xids::XidWatcher::Options& options, const char* remedy) {
   const xids::XidWatcher watcher(options, [](const xids::XidReport&) {});
   watcher.await_start();
   const xids::XidSources working = watcher.working();
@@ -31,37 +31,37 @@ CheckResult try_source(const xids::XidWatcher::Options& options, const char* rem
 
 }  // namespace
 
-CheckResults try_xid_sources(const std::vector<engine::DiscoveredDevice>& gpus) {
+CheckResults check_xid_sources(const std::vector<engine::DiscoveredDevice>& gpus) {
   std::vector<std::string> pci;
   pci.reserve(gpus.size());
   for (const engine::DiscoveredDevice& gpu : gpus) pci.push_back(xids::normal_pci(gpu.info.pci));
-  return {try_source({.pci = pci, .use_kmsg = false},
-                     "optional; it comes with the driver, and in a container with the `utility` capability"),
-          try_source({.pci = pci, .use_nvml = false},
-                     "optional; it gives a fault's address. Pass a readable copy of the log with `run --xid-log`")};
+  return {check_source({.pci = pci, .use_kmsg = false},
+                       "optional; it comes with the driver, and in a container with the `utility` capability"),
+          check_source({.pci = pci, .use_nvml = false},
+                       "optional; it gives a fault's address. Pass a readable copy of the log with `run --xid-log`")};
 }
 
-CheckResult look_for_mps() {
+CheckResult check_mps() {
   if (!xids::mps_active()) return {"MPS", "off, so a fault stays in its own worker"};
   return {"MPS", "on, so a fault in one worker reaches all of them",
           "point CUDA_MPS_PIPE_DIRECTORY at an empty folder, or stop the MPS daemon"};
 }
 
-CheckResult try_descriptors() {
+CheckResult check_descriptors() {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
   const std::string text = fmt::format("{} may be open at once", limit.rlim_cur);
   const os::Descriptor any(::open("/dev/null", O_RDONLY | O_CLOEXEC));
   if (os::Descriptor(::fcntl(any.get(), F_DUPFD_CLOEXEC, kWantedDescriptors - 1))) return {"descriptors", text};
   return {"descriptors", text,
-          fmt::format("the largest runs need {}: raise the hard limit, `ulimit -Hn`", kWantedDescriptors)};
+          fmt::format("the largest runs need {}: raise the hard limit with `ulimit -Hn`", kWantedDescriptors)};
 }
 
-CheckResult try_address_space() {
+CheckResult check_address_space() {
   std::uint64_t buffers = kMostBuffers;
   while (buffers > 0 && !can_reserve(buffers)) buffers /= 2;
   return {"address space", "room for the fences of " + support::counted(buffers, "buffer"),
-          buffers == kMostBuffers ? "" : "each takes 32 GiB of addresses, but no memory: lift the limit, `ulimit -v`"};
+          buffers == kMostBuffers ? "" : "each takes 32 GiB of address space but no memory: raise `ulimit -v`"};
 }
 
 }  // namespace bulkhead::doctor

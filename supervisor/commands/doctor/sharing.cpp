@@ -18,16 +18,16 @@ void read_or_throw(WorkerProcess& worker) {
   if (const auto death = worker.take_death()) throw std::runtime_error("a worker ended: " + death->detail);
 }
 
-/// Has a new worker do one task, and returns the descriptor that came of it once that worker is gone.
+/// Runs one task in a new worker, kills the worker, and returns the descriptor that the task produced.
 os::Descriptor in_new_worker(processes::Reactor& reactor, const engine::DiscoveredDevice& device,
                              void (WorkerProcess::*task)(const scheduling::SharedBuffer&),
-                             const scheduling::SharedBuffer& item) {
+                             const scheduling::SharedBuffer& buffer) {
   WorkerProcess worker(reactor, device.command, 0);
   await(reactor, [&] {
     read_or_throw(worker);
     return worker.take_ready();
   });
-  (worker.*task)(item);
+  (worker.*task)(buffer);
   std::optional<scheduling::Completion> done;
   await(reactor, [&] {
     read_or_throw(worker);
@@ -41,23 +41,23 @@ os::Descriptor in_new_worker(processes::Reactor& reactor, const engine::Discover
 }
 
 void pass_a_buffer(processes::Reactor& reactor, const engine::DiscoveredDevice& device) {
-  scheduling::SharedBuffer item{.id = ipc::BufferId{1}, .type = ipc::Type::u32, .count = kElements};
-  item.value = std::make_shared<BufferValue>(
-      BufferValue{.type = item.type, .count = item.count, .fill = {.kind = ipc::Fill::Kind::iota}});
-  os::Descriptor handle = in_new_worker(reactor, device, &WorkerProcess::build, item);
-  item.copies.emplace_back().handle = std::move(handle);
-  const os::Descriptor bytes = in_new_worker(reactor, device, &WorkerProcess::download, item);
+  scheduling::SharedBuffer buffer{.id = ipc::BufferId{1}, .type = ipc::Type::u32, .count = kElements};
+  buffer.value = std::make_shared<BufferValue>(
+      BufferValue{.type = buffer.type, .count = buffer.count, .fill = {.kind = ipc::Fill::Kind::iota}});
+  os::Descriptor handle = in_new_worker(reactor, device, &WorkerProcess::build, buffer);
+  buffer.copies.emplace_back().handle = std::move(handle);
+  const os::Descriptor bytes = in_new_worker(reactor, device, &WorkerProcess::download, buffer);
 
   std::vector<std::uint32_t> got(kElements);
   std::vector<std::uint32_t> want(kElements);
-  os::read_at(bytes.get(), got.data(), item.bytes(), 0);
+  os::read_at(bytes.get(), got.data(), buffer.bytes(), 0);
   std::iota(want.begin(), want.end(), 0);
   if (got != want) throw std::runtime_error("a buffer changed between two workers");
 }
 
 }  // namespace
 
-CheckResult try_sharing(processes::Reactor& reactor, const engine::DiscoveredDevice& device) {
+CheckResult check_sharing(processes::Reactor& reactor, const engine::DiscoveredDevice& device) {
   try {
     pass_a_buffer(reactor, device);
     return {"IPC", device.name + ": a buffer outlived the worker that made it, and another read it back"};

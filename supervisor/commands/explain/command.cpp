@@ -1,17 +1,19 @@
 #include "supervisor/commands/explain/command.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
-#include <fstream>
 
 #include "supervisor/commands/explain/replay.hpp"
 #include "supervisor/commands/explain/sanitizer_log.hpp"
-#include "supervisor/commands/run/stamps.hpp"
+#include "supervisor/commands/run/file_stamps.hpp"
 #include "supervisor/config/plan.hpp"
+#include "supervisor/console/print.hpp"
 #include "supervisor/engine/fault_site.hpp"
 #include "supervisor/run_folder/folder.hpp"
+#include "support/os/files.hpp"
 #include "support/text.hpp"
 
 namespace bulkhead::explain {
@@ -19,11 +21,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void say(std::string_view label, std::string_view text) {
-  for (std::size_t start = 0; start < text.size(); label = "") {
-    const std::string_view line = text.substr(start, text.find('\n', start) - start);
-    fmt::print("{:9} {}\n", label, support::printable(line));
-    start += line.size() + 1;
+void print_field(std::string_view label, std::string_view text) {
+  for (const std::string_view line : console::split_lines(text)) {
+    fmt::print("{:9} {}\n", std::exchange(label, ""), support::printable(line));
   }
 }
 
@@ -46,16 +46,17 @@ Result find_result(const ExplainOptions& options) {
 }
 
 /// The sanitizer gives only a file's name, so look for it beside the job's sources.
-std::string quote_line(const SanitizerError& error, const Work& work) {
+std::string source_line(const SanitizerError& error, const Work& work) {
   for (const auto& module : work.modules) {
     if (module->spec.kind != ipc::SourceKind::cuda_file) continue;
     std::vector<fs::path> folders(module->spec.include.begin(), module->spec.include.end());
     folders.insert(folders.begin(), fs::path(module->spec.source).parent_path());
     for (const fs::path& folder : folders) {
-      std::ifstream file(folder / error.file);
-      std::string text;
-      for (std::uint32_t line = 0; line < error.line;) line += std::getline(file, text) ? 1 : error.line;
-      if (!file) continue;
+      if (::access((folder / error.file).c_str(), R_OK) != 0 || !os::is_file(folder / error.file)) continue;
+      const std::string source = os::read_file(folder / error.file);
+      const std::vector<std::string_view> lines = console::split_lines(source);
+      if (error.line == 0 || error.line > lines.size()) continue;
+      std::string text(lines[error.line - 1]);
       text.erase(text.find_last_not_of("\r ") + 1);
       return text.erase(0, text.find_first_not_of(" \t"));
     }
@@ -65,26 +66,27 @@ std::string quote_line(const SanitizerError& error, const Work& work) {
 
 void describe(const SanitizerError& error, const Replay& replayed) {
   const Work& work = *replayed.work;
-  say("error", error.what);
+  print_field("error", error.what);
   if (error.file.empty()) {
-    say("source", fmt::format("{}, which has no line information: build it with -lineinfo", error.function));
+    print_field("source", fmt::format("{}, which has no line information: build it with -lineinfo", error.function));
   } else {
-    say("source", fmt::format("{}:{}, in {}\n{}", error.file, error.line, error.function, quote_line(error, work)));
+    print_field("source",
+                fmt::format("{}:{}, in {}\n{}", error.file, error.line, error.function, source_line(error, work)));
   }
-  say("thread", error.thread);
+  print_field("thread", error.thread);
   if (error.address && error.what.find("__shared__") == std::string::npos &&
       error.what.find("__local__") == std::string::npos) {
     const char* access = error.what.find("write") != std::string::npos ? "write" : "read";
-    say("buffer", engine::locate(*error.address, access, work.recipe, replayed.addresses).text);
+    print_field("buffer", engine::locate(*error.address, access, work.recipe, replayed.addresses).text);
   }
-  for (const std::string& detail : error.details) say(&detail == error.details.data() ? "detail" : "", detail);
+  for (const std::string& detail : error.details) print_field(&detail == error.details.data() ? "detail" : "", detail);
 }
 
 void warn_of_changes(const run_folder::StoredRun& run) {
   const config::Plan plan(run.config, run.assignments);
-  if (plan.digest() != run.config_digest) say("note", run.config.string() + " has changed since the run");
+  if (plan.digest() != run.config_digest) print_field("note", run.config.string() + " has changed since the run");
   for (const FileStamp& stamp : run::stamp_files(plan)) {
-    if (std::ranges::count(run.files, stamp) == 0) say("note", stamp.path + " has changed since the run");
+    if (std::ranges::count(run.files, stamp) == 0) print_field("note", stamp.path + " has changed since the run");
   }
 }
 
@@ -98,9 +100,9 @@ int explain_command(const ExplainOptions& options) {
         options.run.string() + " is the folder of a server, which keeps no job to replay; run the job from a config");
   }
   const Result failed = find_result(options);
-  say("job", failed.job.id);
-  say("recorded", verdict_text(failed.status, failed.error));
-  say("printed", failed.output);
+  print_field("job", failed.job.id);
+  print_field("recorded", verdict_text(failed.status, failed.error));
+  print_field("printed", failed.output);
   const auto replayable = {Status::fault, Status::crash, Status::mismatch, Status::nondeterministic};
   if (std::ranges::count(replayable, failed.status) == 0) return 0;
 
@@ -115,9 +117,9 @@ int explain_command(const ExplainOptions& options) {
   if (const std::optional<SanitizerError> error = first_error(replayed.log)) {
     describe(*error, replayed);
   } else {
-    say("replayed", verdict_text(replayed.result.status, replayed.result.error));
-    say("source", "unknown: compute-sanitizer found no error in the replay");
-    say("its log", replayed.log);
+    print_field("replayed", verdict_text(replayed.result.status, replayed.result.error));
+    print_field("source", "unknown: compute-sanitizer found no error in the replay");
+    print_field("its log", replayed.log);
   }
   return 0;
 }

@@ -1,4 +1,4 @@
-// `bulkhead explain`: from a failed job's id to its source line.
+// `bulkhead explain`: finds the source line at which a job failed.
 #pragma once
 
 #include <filesystem>
@@ -12,7 +12,7 @@ struct ExplainOptions {
   std::string device;  ///< By default, the GPU that the job failed on.
 };
 
-/// Returns the exit status: 0 once it has said what it can. Throws what `run` throws.
+/// Returns the exit status, which is 0 even if no source line was found. Throws the same errors as `run::run`.
 int explain_command(const ExplainOptions& options);
 
 }  // namespace bulkhead::explain

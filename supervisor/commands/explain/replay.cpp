@@ -1,12 +1,11 @@
 #include "supervisor/commands/explain/replay.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <thread>
 
 #include "compiler/toolchain/toolchain.hpp"
 #include "supervisor/commands/explain/sanitizer_log.hpp"
-#include "supervisor/commands/run/run.hpp"
+#include "supervisor/commands/run/command.hpp"
 #include "supervisor/engine/forwarding_job_source.hpp"
 #include "support/os/files.hpp"
 
@@ -24,11 +23,11 @@ class Replayer : public run::RunHooks {
  public:
   Replayer(const Result& failed, fs::path logs) : failed_(failed), logs_(std::move(logs)) {}
 
-  scheduling::JobSource& source(engine::PlanJobSource& feed, const scheduling::Layout& /*layout*/) override {
-    return adapter_.emplace(feed, failed_);
+  scheduling::JobSource& source(engine::PlanJobSource& jobs, const scheduling::Layout& /*layout*/) override {
+    return source_.emplace(jobs, failed_);
   }
 
-  /// The next step kills a worker that has faulted, and the sanitizer with it.
+  /// Reads the log after a fault, before the next scheduler step kills the worker and its sanitizer.
   void before_step(scheduling::Scheduler& /*scheduler*/, const engine::Executor& executor) override {
     if (!replay_.addresses.empty() || executor.last_fault_site().addresses.empty()) return;
     replay_.addresses = executor.last_fault_site().addresses;
@@ -38,16 +37,16 @@ class Replayer : public run::RunHooks {
   void on_result(const Result& result) override {
     if (result.job.id != failed_.job.id) return;
     replay_.result = result;
-    replay_.work = adapter_->replayed_work;
+    replay_.work = source_->replayed_work;
     await_log(0s);
   }
 
   Replay take() { return std::move(replay_); }
 
  private:
-  class Adapter : public engine::ForwardingJobSource {
+  class ReplayJobSource : public engine::ForwardingJobSource {
    public:
-    Adapter(JobSource& inner, const Result& failed) : ForwardingJobSource(inner), failed_(failed) {}
+    ReplayJobSource(JobSource& inner, const Result& failed) : ForwardingJobSource(inner), failed_(failed) {}
     std::optional<Admission> next() override { return adapt(ForwardingJobSource::next()); }
     std::optional<Admission> next_consumer() override { return std::nullopt; }
 
@@ -78,9 +77,9 @@ class Replayer : public run::RunHooks {
     const Result& failed_;
   };
 
-  /// Waits until the log has stopped growing and, for as long as `patience`, until it holds an error.
-  void await_log(Duration patience) {
-    const auto deadline = os::Clock::now() + patience;
+  /// Waits until the log stops growing, and up to `timeout` for it to hold an error.
+  void await_log(Duration timeout) {
+    const auto deadline = os::Clock::now() + timeout;
     std::string before;
     do {
       std::this_thread::sleep_for(300ms);
@@ -98,7 +97,7 @@ class Replayer : public run::RunHooks {
 
   const Result& failed_;
   fs::path logs_;
-  std::optional<Adapter> adapter_;
+  std::optional<ReplayJobSource> source_;
   Replay replay_;
 };
 
@@ -125,13 +124,9 @@ Replay replay(const run_folder::StoredRun& run, const Result& failed, const std:
   options.hooks = &replayer;
   const bool race = failed.status == Status::nondeterministic;
   options.worker_wrapper = {sanitizer, "--tool", race ? "racecheck" : "memcheck"};
-  for (const auto& [flag, value] : {std::pair<std::string, std::string>{"--log-file", scratch.path() / "%p.log"},
-                                    {"--report-api-errors", "no"},
-                                    {"--show-backtrace", "device"},
-                                    {"--print-limit", "1"},
-                                    {"--force-synchronization-limit", "1"}}) {
-    options.worker_wrapper.insert(options.worker_wrapper.end(), {flag, value});
-  }
+  compiler::append(options.worker_wrapper, {"--log-file", scratch.path() / "%p.log", "--report-api-errors", "no"});
+  compiler::append(options.worker_wrapper, {"--show-backtrace", "device", "--print-limit", "1"});
+  compiler::append(options.worker_wrapper, {"--force-synchronization-limit", "1"});
 
   const engine::RunEnd end = run::run(options);
   if (!end.reason.empty()) throw std::runtime_error("the replay could not finish: " + end.reason);

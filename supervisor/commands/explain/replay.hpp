@@ -11,9 +11,9 @@ namespace bulkhead::explain {
 struct Replay {
   Result result;
   std::shared_ptr<const Work> work;
-  std::string log;                       ///< The sanitizer's.
-  std::vector<std::uint64_t> addresses;  ///< Of the job's buffers, if it faulted.
-  std::optional<int> interrupted;        ///< The exit status for that.
+  std::string log;                       ///< The sanitizer's log.
+  std::vector<std::uint64_t> addresses;  ///< The addresses of the job's buffers, if it faulted.
+  std::optional<int> interrupted;        ///< The exit status, if a signal ended the replay.
 };
 
 /// Throws if there is no GPU or no sanitizer, or the run cannot finish.

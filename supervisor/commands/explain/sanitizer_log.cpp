@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "supervisor/console/print.hpp"
+
 namespace bulkhead::explain {
 namespace {
 
@@ -13,20 +15,20 @@ std::string_view trimmed(std::string_view text) {
   return start == kNone ? "" : text.substr(start, text.find_last_not_of(" \r") - start + 1);
 }
 
-/// From `k(float *)+0x90 in k.cu:3`, perhaps with a count of hazards in brackets after it.
-void read_place(std::string_view place, SanitizerError& error) {
-  const std::size_t offset = place.find("+0x");
-  const std::size_t in = place.find(" in ", offset == kNone ? 0 : offset);
-  error.function = place.substr(0, std::min(offset, in));
-  const std::size_t colon = place.rfind(':');
+/// Parses `k(float *)+0x90 in k.cu:3`, which may be followed by a count of hazards in brackets.
+void read_location(std::string_view location, SanitizerError& error) {
+  const std::size_t offset = location.find("+0x");
+  const std::size_t in = location.find(" in ", offset == kNone ? 0 : offset);
+  error.function = location.substr(0, std::min(offset, in));
+  const std::size_t colon = location.rfind(':');
   if (in == kNone || colon == kNone || colon < in) return;
-  if (std::from_chars(place.data() + colon + 1, place.end(), error.line).ec != std::errc()) return;
-  error.file = place.substr(in + 4, colon - in - 4);
+  if (std::from_chars(location.data() + colon + 1, location.end(), error.line).ec != std::errc()) return;
+  error.file = location.substr(in + 4, colon - in - 4);
 }
 
 void read_detail(std::string_view line, SanitizerError& error) {
   if (line.starts_with("at ") && error.function.empty()) {
-    read_place(line.substr(3), error);
+    read_location(line.substr(3), error);
   } else if (line.starts_with("by thread ")) {
     error.thread = line.substr(3);
   } else {
@@ -40,13 +42,11 @@ void read_detail(std::string_view line, SanitizerError& error) {
 
 }  // namespace
 
-// An error is a line at the margin, with indented lines under it.
+// An error is an unindented heading with indented lines under it.
 std::optional<SanitizerError> first_error(std::string_view log) {
   SanitizerError error;
   bool has_body = false;
-  for (std::size_t start = 0; start < log.size();) {
-    std::string_view line = log.substr(start, log.find('\n', start) - start);
-    start += line.size() + 1;
+  for (std::string_view line : console::split_lines(log)) {
     if (!line.starts_with(kPrefix)) continue;
     line.remove_prefix(kPrefix.size());
     if (line.starts_with("  ") && !trimmed(line).empty() && !error.what.empty()) {
@@ -61,7 +61,7 @@ std::optional<SanitizerError> first_error(std::string_view log) {
   if (!has_body) return std::nullopt;
   // A race names its first access in the heading.
   if (const std::size_t at = error.what.find(" at "); error.function.empty() && at != kNone) {
-    read_place(std::string_view(error.what).substr(at + 4), error);
+    read_location(std::string_view(error.what).substr(at + 4), error);
     error.what.resize(at);
   }
   return error;

@@ -1,4 +1,4 @@
-// The first error in what compute-sanitizer wrote.
+// Parses the first error in compute-sanitizer's log.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,7 @@ struct SanitizerError {
   std::uint32_t line = 0;
   std::string thread;  ///< "thread (0,0,0) in block (0,0,0)".
   std::optional<std::uint64_t> address;
-  std::vector<std::string> details;  ///< The rest of its lines.
+  std::vector<std::string> details;  ///< The error's other lines.
 };
 
 std::optional<SanitizerError> first_error(std::string_view log);

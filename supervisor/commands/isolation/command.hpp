@@ -10,7 +10,7 @@ namespace bulkhead::isolation {
 struct IsolationOptions {
   config::DeviceChoice device;  ///< Of several GPUs, the first is used.
   bool json = false;
-  std::filesystem::path helper;  ///< Empty: `bulkhead-isolation` beside the running program.
+  std::filesystem::path helper;  ///< If empty, `bulkhead-isolation` beside the running program.
 };
 
 /// Returns the exit status: 0 whatever the trials showed, or 3 if they could not be run.

@@ -1,4 +1,4 @@
-// Runs the faulting and the healthy matmul side by side in one way, and tells what became of them.
+// A trial runs a faulting and a healthy matmul side by side in one mode, and records how each ended.
 #pragma once
 
 #include <chrono>
@@ -12,43 +12,43 @@
 namespace bulkhead::isolation {
 
 /// How one matmul ended.
-struct Ending {
-  std::optional<int> code;  ///< CUDA's, or the signal that killed its process.
+struct MatmulOutcome {
+  std::optional<int> code;  ///< The CUDA error code, or the signal that killed the process.
   std::string name;
-  bool right = false;  ///< The host found its product right.
+  bool right = false;  ///< Whether the product passed the check on the host.
 };
 
-struct Attempt {
+struct RecoveryAttempt {
   std::string way;  ///< `new_context`, `context_reset` or `new_process`.
-  Ending ending;
+  MatmulOutcome outcome;
 };
 
 struct Trial {
   std::string mode;
   std::string device;
   std::string model;  ///< Empty for `cpu`.
-  Ending faulter;
-  Ending bystander;
-  std::vector<Attempt> attempts;  ///< To go on. None if no process was left to make one.
+  MatmulOutcome faulter;
+  MatmulOutcome bystander;
+  std::vector<RecoveryAttempt> attempts;  ///< Attempts to recover. Empty if no process survived.
 
-  [[nodiscard]] bool recovered() const { return !attempts.empty() && attempts.back().ending.right; }
+  [[nodiscard]] bool recovered() const { return !attempts.empty() && attempts.back().outcome.right; }
 };
 
-struct Setup {
+struct TrialSetup {
   std::filesystem::path helper;
   bool cpu = false;
   std::uint32_t ordinal = 0;
-  std::chrono::seconds time_allowed{60};  ///< To each process.
+  std::chrono::seconds time_allowed{60};  ///< For each helper process.
 };
 
-struct NoDriver : std::runtime_error {
+struct HelperHasNoDriver : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
 // Both throw std::runtime_error if the trial does not get as far as the fault.
 
 /// `mode` is `shared_context` or `context_per_thread`.
-Trial try_threads(const Setup& setup, const std::string& mode);
-Trial try_processes(const Setup& setup);
+Trial try_threads(const TrialSetup& setup, const std::string& mode);
+Trial try_processes(const TrialSetup& setup);
 
 }  // namespace bulkhead::isolation

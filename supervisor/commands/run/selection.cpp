@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <fnmatch.h>
 
-#include <algorithm>
 #include <charconv>
 #include <unordered_set>
 
@@ -15,10 +14,20 @@ namespace {
 using config::ConfigError;
 using engine::JobRole;
 
-/// A rerun may be of a rerun, but no chain is this long unless it is a loop.
+/// Reruns can be chained, but a chain this long must be a cycle.
 constexpr int kMostReruns = 1000;
 
-/// An exact id is that job alone, even if it has a `*` in it.
+/// Glob matching with `*` and `?` only. Brackets are literal, because ids are full of them.
+bool matches(std::string_view pattern, const std::string& text) {
+  std::string escaped;
+  for (const char c : pattern) {
+    if (c == '[' || c == '\\') escaped += '\\';
+    escaped += c;
+  }
+  return ::fnmatch(escaped.c_str(), text.c_str(), 0) == 0;
+}
+
+/// A pattern that equals a job's id selects only that job, even if it contains `*`.
 void keep_matching(config::Plan& plan, const std::vector<std::string>& patterns, std::vector<JobRole>& roles) {
   std::vector<JobRole> kept(roles.size(), JobRole::none);
   for (const std::string& pattern : patterns) {
@@ -67,7 +76,7 @@ std::vector<JobRole> select_at(config::Plan& plan, const Selection& selection, i
     }
     if (depth == kMostReruns) throw ConfigError(fmt::format("--rerun: {} is a rerun of itself", selection.rerun));
     roles = select_at(plan, {earlier->only, earlier->shard, earlier->rerun}, depth + 1);
-    // By id, since the config may have been mended meanwhile.
+    // Match by id, because the config may have been edited since that run.
     std::unordered_set<support::Digest> passed;
     run_folder::for_each_result(selection.rerun, [&](const Result& result) {
       if (result.passed()) passed.insert(support::digest_of(result.job.id));
@@ -82,15 +91,6 @@ std::vector<JobRole> select_at(config::Plan& plan, const Selection& selection, i
 }
 
 }  // namespace
-
-bool matches(std::string_view pattern, std::string_view text) {
-  std::string escaped;
-  for (const char c : pattern) {
-    if (c == '[' || c == '\\') escaped += '\\';
-    escaped += c;
-  }
-  return ::fnmatch(escaped.c_str(), std::string(text).c_str(), 0) == 0;
-}
 
 std::vector<JobRole> select(config::Plan& plan, const Selection& selection) { return select_at(plan, selection, 0); }
 

@@ -1,9 +1,7 @@
-// Which of a plan's jobs a run is for.
+// Applies `--only`, `--shard` and `--rerun` to choose which of a plan's jobs run.
 #pragma once
 
-#include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "supervisor/config/plan.hpp"
@@ -17,10 +15,7 @@ struct Selection {
   std::string rerun;  ///< A run's folder, or empty.
 };
 
-/// `reported` for the jobs that are to have a result, and `none` for the rest. Throws ConfigError.
+/// Returns each job's role: `reported` if it is selected, and otherwise `none`. Throws ConfigError.
 std::vector<engine::JobRole> select(config::Plan& plan, const Selection& selection);
-
-/// Whether `text` is `pattern`, in which `*` and `?` are wild. Brackets are not, since ids are full of them.
-bool matches(std::string_view pattern, std::string_view text);
 
 }  // namespace bulkhead::run

@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <cstdio>
-
-#include "supervisor/commands/slurm/array.hpp"
+#include "supervisor/commands/slurm/job_array.hpp"
 #include "supervisor/commands/slurm/validation.hpp"
+#include "supervisor/console/print.hpp"
 #include "supervisor/run_folder/folder.hpp"
 #include "support/os/spawn.hpp"
 #include "support/text.hpp"
@@ -16,8 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Slurm makes no folder for a task's log, and fails the task without a word if there is none. True if it is new.
-bool make_out(fs::path& out) {
+/// Creates `out`, because Slurm silently fails a task whose log folder is missing. Returns whether it is new.
+bool make_out_folder(fs::path& out) {
   try {
     const bool made = out.empty() || fs::create_directories(out);
     if (out.empty()) out = fs::absolute(run_folder::make_default_folder());
@@ -29,7 +28,7 @@ bool make_out(fs::path& out) {
 }
 
 /// Runs sbatch, which prints the job's id or its own error. It stays in this process group, so that Ctrl-C reaches it.
-void submit(Array array) {
+void submit(JobArray array) {
   std::string& program = array.command.front();
   program = os::find_program(program);
   if (program.empty()) {
@@ -42,17 +41,13 @@ void submit(Array array) {
   if (status != 0) throw std::runtime_error("sbatch failed with " + os::status_text(status));
 }
 
-void print(const std::string& text) {
-  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) os::throw_errno("cannot print");
-}
-
 }  // namespace
 
 int slurm_command(SlurmOptions options) {
-  const Needs needs = validate(options);
+  const BatchNeeds needs = validate(options);
   if (needs.jobs < options.shards) {
-    fmt::print(stderr, "bulkhead: with {}, {} of the {} shards will have nothing to do\n",
-               support::counted(needs.jobs, "job"), options.shards - needs.jobs, options.shards);
+    console::print_error(fmt::format("with {}, {} of the {} shards will have nothing to do",
+                                     support::counted(needs.jobs, "job"), options.shards - needs.jobs, options.shards));
   }
   run::RunOptions& run = options.run;
   const std::string typed_program = std::exchange(run.program, os::own_program());
@@ -62,21 +57,21 @@ int slurm_command(SlurmOptions options) {
 
   if (options.dry_run) {
     if (run.out.empty()) run.out = fs::absolute("bulkhead-runs") / run.config.stem();
-    print(array_of(options, needs.gpus).script);
+    console::print(job_array_for(options, needs.gpus).script);
     return 0;
   }
-  const bool made = make_out(run.out);
+  const bool made = make_out_folder(run.out);
   try {
-    submit(array_of(options, needs.gpus));
+    submit(job_array_for(options, needs.gpus));
   } catch (const std::exception&) {
     if (made) ::rmdir(run.out.c_str());
     throw;
   }
   const std::string out = support::shell_word(run.out.native());
-  print(fmt::format("{} in {}. To go on with any that do not finish, submit again with: --out {}\n",
-                    support::counted(needs.jobs, "job"), support::counted(options.shards, "shard"), out));
-  print(fmt::format("To merge them: {} report {}*\n", support::shell_word(typed_program),
-                    support::shell_word((run.out / kShardPrefix).native())));
+  console::print(fmt::format("{} in {}. To go on with any that do not finish, submit again with: --out {}\n",
+                             support::counted(needs.jobs, "job"), support::counted(options.shards, "shard"), out));
+  console::print(fmt::format("To merge them: {} report {}*\n", support::shell_word(typed_program),
+                             support::shell_word((run.out / kShardPrefix).native())));
   return 0;
 }
 

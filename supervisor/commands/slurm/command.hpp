@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "supervisor/commands/run/run.hpp"
+#include "supervisor/commands/run/command.hpp"
 
 namespace bulkhead::slurm {
 
@@ -16,7 +16,7 @@ struct SlurmOptions {
   std::vector<std::string> sbatch_options;
 };
 
-/// Throws ConfigError or FolderError with nothing submitted, and another exception if sbatch is missing or fails.
+/// Throws ConfigError or FolderError before submitting, and another exception if sbatch is missing or fails.
 int slurm_command(SlurmOptions options);
 
 }  // namespace bulkhead::slurm

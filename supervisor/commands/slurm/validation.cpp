@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "supervisor/commands/run/stamps.hpp"
-#include "supervisor/commands/slurm/array.hpp"
+#include "supervisor/commands/run/file_stamps.hpp"
+#include "supervisor/commands/slurm/job_array.hpp"
 #include "supervisor/run_folder/folder.hpp"
 
 namespace bulkhead::slurm {
@@ -24,7 +24,7 @@ void require_workers(const config::Plan& plan, const config::Settings& settings)
   }
 }
 
-/// Shards that an earlier submission left must divide the same jobs in the same way.
+/// Shards left by an earlier submission must divide the same jobs in the same way.
 void require_same_batch(const config::Plan& plan, const SlurmOptions& options) {
   const run::RunOptions& run = options.run;
   RunInfo now{run.config, plan.digest()};
@@ -36,8 +36,8 @@ void require_same_batch(const config::Plan& plan, const SlurmOptions& options) {
     if (!stored) continue;
     const auto require = [&](bool same, std::string_view flag) {
       if (same) return;
-      run_folder::refuse_to_use(run.out,
-                                fmt::format("its shards began with another {}; give the same, or another --out", flag));
+      run_folder::refuse_to_use(
+          run.out, fmt::format("its shards began with another {}; give the same value, or another --out", flag));
     };
     require(stored->shard == fmt::format("{}/{}", name.substr(kShardPrefix.size()), options.shards), "--shards");
     require(stored->assignments == run.assignments, "--set");
@@ -55,7 +55,7 @@ std::uint64_t gpus_for(const config::DeviceChoice& device) {
 
 }  // namespace
 
-Needs validate(const SlurmOptions& options) {
+BatchNeeds validate(const SlurmOptions& options) {
   const run::RunOptions& run = options.run;
   config::Plan plan(run.config, run.assignments);
   if (!fs::is_regular_file(run.config)) {

@@ -1,4 +1,4 @@
-// Finds now what would otherwise fail in every shard, after its wait in the queue.
+// Finds errors before submission that would otherwise fail every shard after its wait in the queue.
 #pragma once
 
 #include <cstdint>
@@ -7,12 +7,12 @@
 
 namespace bulkhead::slurm {
 
-struct Needs {
+struct BatchNeeds {
   std::uint64_t jobs = 0;  ///< In all shards together.
   std::uint64_t gpus = 0;  ///< For each shard.
 };
 
 /// Throws ConfigError or FolderError.
-Needs validate(const SlurmOptions& options);
+BatchNeeds validate(const SlurmOptions& options);
 
 }  // namespace bulkhead::slurm

@@ -1,4 +1,4 @@
-#include "supervisor/commands/slurm/array.hpp"
+#include "supervisor/commands/slurm/job_array.hpp"
 
 #include <fmt/core.h>
 
@@ -32,7 +32,7 @@ std::string log_pattern(const std::filesystem::path& out) {
   return pattern + (escape == '%' ? "-%a.log" : ".log");
 }
 
-/// On the command line, where no text needs the quoting that `#SBATCH` lines lack. The user's come last, and so win.
+/// Options go on the command line, because `#SBATCH` lines cannot quote all text. The user's come last and so win.
 Words sbatch_command(const SlurmOptions& options, std::uint64_t gpus) {
   Words words{"sbatch",    "--job-name=bulkhead", fmt::format("--array=0-{}", options.shards - 1), "--nodes=1",
               "--requeue", "--open-mode=append",  "--output=" + log_pattern(options.run.out)};
@@ -59,8 +59,8 @@ Words run_command(const run::RunOptions& run) {
 
 // With `exec`, Slurm's SIGTERM reaches the run and the run's exit status reaches Slurm. The script never requeues
 // itself: a preemption, `scancel` and a time limit all look alike from inside, and only Slurm knows which it was.
-Array array_of(const SlurmOptions& options, std::uint64_t gpus) {
-  Array array{sbatch_command(options, gpus)};
+JobArray job_array_for(const SlurmOptions& options, std::uint64_t gpus) {
+  JobArray array{sbatch_command(options, gpus)};
   array.script = fmt::format(
       "#!/bin/bash\n"
       "# One shard of a Bulkhead batch, for: {}< SCRIPT\n"

@@ -1,4 +1,4 @@
-// A scale of time from zero, with round marks.
+// A chart's time axis, from zero, with marks at round values.
 #pragma once
 
 #include <string>
@@ -9,18 +9,18 @@ namespace bulkhead::reports {
 /// "420 µs", "1.25 ms", "3 min 20 s".
 std::string time_text(double ms);
 
-class Axis {
+class TimeAxis {
  public:
   struct Mark {
     double percent = 0;
     std::string label;
   };
 
-  explicit Axis(double most_ms);
+  explicit TimeAxis(double most_ms);
 
-  /// From 0 to 100, also for a time that is off the scale.
+  /// The position of `ms` along the axis, clamped to 0..100.
   [[nodiscard]] double percent(double ms) const;
-  /// At most `most` after the one at zero.
+  /// A mark at zero, followed by at most `most` others.
   [[nodiscard]] std::vector<Mark> marks(int most) const;
 
  private:

@@ -1,4 +1,4 @@
-#include "supervisor/console/failures.hpp"
+#include "supervisor/console/failure_summary.hpp"
 
 #include <fmt/core.h>
 
@@ -24,9 +24,9 @@ std::string quoted(std::span<const std::string_view> lines) {
   return text;
 }
 
-/// Nothing for a single line, which the verdict holds.
+/// Empty for a one-line message, which is already part of the verdict.
 std::string message_text(std::string_view message) {
-  const std::vector<std::string_view> lines = lines_of(message);
+  const std::vector<std::string_view> lines = nonblank_lines(message);
   if (lines.size() < 2) return "";
   if (lines.size() <= kMessageLines) return quoted(lines);
   return fmt::format("{}    and {} in results.jsonl\n", quoted(std::span(lines).first(kMessageLines)),
@@ -34,7 +34,7 @@ std::string message_text(std::string_view message) {
 }
 
 std::string output_text(std::string_view output) {
-  const std::vector<std::string_view> lines = lines_of(output);
+  const std::vector<std::string_view> lines = nonblank_lines(output);
   if (lines.empty()) return "";
   if (lines.size() <= kOutputLines) return "    it printed:\n" + quoted(lines);
   return "    it printed, last:\n" + quoted(std::span(lines).last(kOutputLines));
@@ -42,22 +42,22 @@ std::string output_text(std::string_view output) {
 
 }  // namespace
 
-void Failures::add(const Result& result, std::string_view command) {
+void FailureSummary::add(const Result& result, std::string_view command) {
   Groups& groups = groups_[result.status];
   std::string cause = cause_of(result);
   auto group = std::ranges::find_if(
       groups.listed, [&](const Group& other) { return other.entry == result.job.entry && other.cause == cause; });
   if (group == groups.listed.end()) {
-    if (groups.listed.size() == kGroupsAStatus) {
+    if (groups.listed.size() == kGroupsPerStatus) {
       ++groups.unlisted;
       return;
     }
     group = groups.listed.insert(group, {.entry = result.job.entry, .cause = std::move(cause)});
   }
-  if (++group->count <= kExamplesAGroup) group->examples += example(result, command, group->count == 1);
+  if (++group->count <= kExamplesPerGroup) group->examples += example(result, command, group->count == 1);
 }
 
-std::string Failures::example(const Result& result, std::string_view command, bool first) {
+std::string FailureSummary::example(const Result& result, std::string_view command, bool first) {
   const std::string& id = result.job.id;
   std::string text = support::printable(fmt::format("FAILED {} {}", id, verdict_text(result, Detail::full))) + '\n';
   if (first && result.error) text += message_text(result.error->message);
@@ -65,13 +65,14 @@ std::string Failures::example(const Result& result, std::string_view command, bo
   return command.empty() ? text : text + fmt::format("    {}\n", repeat_text(command, id));
 }
 
-std::string Failures::text() const {
+std::string FailureSummary::text() const {
   std::string text;
   for (const Status status : kStatuses) {
     const Groups& groups = groups_[status];
     for (const Group& group : groups.listed) {
       text += '\n' + group.examples;
-      if (group.count > kExamplesAGroup) text += fmt::format("and {} more like these\n", group.count - kExamplesAGroup);
+      if (group.count > kExamplesPerGroup)
+        text += fmt::format("and {} more like these\n", group.count - kExamplesPerGroup);
     }
     if (groups.unlisted > 0) {
       text += fmt::format("\n{} failed as {}; see results.jsonl\n", support::counted(groups.unlisted, "more job"),

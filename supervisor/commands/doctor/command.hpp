@@ -5,7 +5,7 @@
 
 namespace bulkhead::doctor {
 
-/// Prints a line for each thing that it tries. Returns 0 if the chosen device can run jobs, and otherwise 3.
-int examine(const config::DeviceChoice& choice);
+/// Prints a line for each check. Returns 0 if the chosen device can run jobs, and otherwise 3.
+int doctor_command(const config::DeviceChoice& choice);
 
 }  // namespace bulkhead::doctor

@@ -1,4 +1,4 @@
-#include "supervisor/commands/isolation/child.hpp"
+#include "supervisor/commands/isolation/helper_process.hpp"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -16,13 +16,13 @@ namespace bulkhead::isolation {
 namespace {
 
 /// A process that is stuck in the driver may not die at all, and is then left behind.
-constexpr std::chrono::seconds kTimeToDie{5};
+constexpr std::chrono::seconds kKillTimeout{5};
 constexpr std::size_t kLongestLine = 65536;
 
 }  // namespace
 
-Child::Child(const std::vector<std::string>& command, std::chrono::seconds time_allowed)
-    : deadline_(Clock::now() + time_allowed) {
+HelperProcess::HelperProcess(const std::vector<std::string>& command, std::chrono::seconds time_allowed)
+    : deadline_(os::Clock::now() + time_allowed) {
   auto [ours, theirs] = os::make_socket_pair();
   socket_ = std::move(ours);
   const os::Spawned spawned = os::spawn({command, {theirs.get(), theirs.get(), os::kInherit}});
@@ -30,14 +30,14 @@ Child::Child(const std::vector<std::string>& command, std::chrono::seconds time_
   pid_ = spawned.pid;
 }
 
-Child::~Child() {
+HelperProcess::~HelperProcess() {
   if (status_) return;
   ::kill(pid_, SIGKILL);
-  deadline_ = Clock::now() + kTimeToDie;
+  deadline_ = os::Clock::now() + kKillTimeout;
   wait();
 }
 
-std::optional<std::string> Child::read_line() {
+std::optional<std::string> HelperProcess::read_line() {
   while (unread_.find('\n') == std::string::npos) {
     if (unread_.size() > kLongestLine || !read_more()) return std::nullopt;
   }
@@ -46,8 +46,8 @@ std::optional<std::string> Child::read_line() {
   return line;
 }
 
-bool Child::read_more() {
-  const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline_ - Clock::now()).count();
+bool HelperProcess::read_more() {
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline_ - os::Clock::now()).count();
   if (left <= 0) return false;
   pollfd readable{.fd = socket_.get(), .events = POLLIN};
   const int ready = ::poll(&readable, 1, static_cast<int>(left));
@@ -58,14 +58,14 @@ bool Child::read_more() {
   return count > 0;
 }
 
-void Child::end_input() { ::shutdown(socket_.get(), SHUT_WR); }
+void HelperProcess::end_input() { ::shutdown(socket_.get(), SHUT_WR); }
 
-std::optional<int> Child::wait() {
+std::optional<int> HelperProcess::wait() {
   while (!status_) {
     int status = 0;
     if (::waitpid(pid_, &status, WNOHANG) == pid_) {
       status_ = status;
-    } else if (Clock::now() < deadline_) {
+    } else if (os::Clock::now() < deadline_) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     } else {
       break;

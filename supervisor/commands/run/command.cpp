@@ -1,10 +1,10 @@
-#include "supervisor/commands/run/run.hpp"
+#include "supervisor/commands/run/command.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "supervisor/commands/run/stamps.hpp"
+#include "supervisor/commands/run/file_stamps.hpp"
 #include "supervisor/run_folder/folder.hpp"
 
 namespace bulkhead::run {
@@ -15,15 +15,15 @@ using engine::JobRole;
 using scheduling::JobOutcome;
 
 template <class Value>
-void keep(const char* flag, Value& given, const Value& stored) {
+void inherit_flag(const char* flag, Value& given, const Value& stored) {
   if (!given.empty() && given != stored) {
-    throw ConfigError(fmt::format("{}: a resumed run keeps the one that it began with; leave it out", flag));
+    throw ConfigError(fmt::format("{}: a resumed run keeps the value that it began with; leave the flag out", flag));
   }
   given = stored;
 }
 
-/// Completes the options from the run that they resume or repeat, and returns the resumed one.
-std::optional<run_folder::StoredRun> inherit(RunOptions& options) {
+/// Fills in options from the run that is being resumed or rerun. Returns the stored run if this is a resume.
+std::optional<run_folder::StoredRun> inherit_options(RunOptions& options) {
   Selection& selection = options.selection;
   if (!selection.rerun.empty())
     selection.rerun = std::filesystem::weakly_canonical(std::filesystem::absolute(selection.rerun));
@@ -33,10 +33,10 @@ std::optional<run_folder::StoredRun> inherit(RunOptions& options) {
     throw ConfigError(fmt::format("--resume: {} is the folder of a server, not of a batch", options.out.string()));
   }
   if (stored) {
-    keep("--set", options.assignments, stored->assignments);
-    keep("--only", selection.only, stored->only);
-    keep("--shard", selection.shard, stored->shard);
-    keep("--rerun", selection.rerun, stored->rerun);
+    inherit_flag("--set", options.assignments, stored->assignments);
+    inherit_flag("--only", selection.only, stored->only);
+    inherit_flag("--shard", selection.shard, stored->shard);
+    inherit_flag("--rerun", selection.rerun, stored->rerun);
     if (options.device.empty()) options.device = stored->device;
   } else if (!selection.rerun.empty() && options.assignments.empty()) {
     if (const auto earlier = run_folder::read_run_info(selection.rerun)) options.assignments = earlier->assignments;
@@ -44,7 +44,7 @@ std::optional<run_folder::StoredRun> inherit(RunOptions& options) {
   return stored;
 }
 
-/// As if the flags had been given again, so that they reach the command that repeats a job.
+/// Acts as if the first run's flags had been given again, so that they appear in the command that repeats a job.
 void inherit_workers(const run_folder::StoredRun& stored, const config::Settings& configured, RunOptions& options) {
   if (!options.lanes && stored.lanes != configured.lanes) options.lanes = stored.lanes;
   if (!options.spares && stored.spares != configured.spares) options.spares = stored.spares;
@@ -80,7 +80,7 @@ engine::RecorderOptions recorder_options(const RunOptions& options, engine::Plan
 
 engine::RunEnd run(RunOptions options) {
   engine::prepare_process();
-  const std::optional<run_folder::StoredRun> stored = inherit(options);
+  const std::optional<run_folder::StoredRun> stored = inherit_options(options);
   config::Plan plan(options.config, options.assignments);
   if (stored) inherit_workers(*stored, plan.settings(), options);
   const config::Settings settings = engine::settings_of(plan.settings(), options);

@@ -1,4 +1,4 @@
-// Whether the files behind a run are still what they were.
+// Records the files that a run depends on, and checks on a resume that they have not changed.
 #pragma once
 
 #include <vector>
@@ -8,10 +8,10 @@
 
 namespace bulkhead::run {
 
-/// The sources, their own headers and the input files. Throws ConfigError for a file that cannot be read.
+/// Stamps the sources, the user's headers and the input files. Throws ConfigError if a file cannot be read.
 std::vector<FileStamp> stamp_files(const config::Plan& plan);
 
-/// Throws ConfigError, naming the file, unless `now` is the batch that `stored` began.
+/// Throws a ConfigError that names the file, unless the config and the files of `now` match those of `stored`.
 void require_unchanged(const run_folder::StoredRun& stored, const RunInfo& now);
 
 }  // namespace bulkhead::run

@@ -1,4 +1,4 @@
-#include "supervisor/reports/axis.hpp"
+#include "supervisor/reports/time_axis.hpp"
 
 #include <fmt/core.h>
 
@@ -13,9 +13,9 @@ namespace {
 constexpr double kSecond = 1e3;
 constexpr double kMinute = 60 * kSecond;
 constexpr double kHour = 60 * kMinute;
-constexpr double kLongest = 1e12;  // Within what nanoseconds can count.
+constexpr double kLongest = 1e12;  // Fits in a count of nanoseconds.
 
-/// The least of 1, 2 and 5 times a power of ten that is no less than `least`.
+/// The smallest number of the form 1, 2 or 5 times a power of ten that is at least `least`.
 double round_step(double least) {
   const double power = std::pow(10, std::floor(std::log10(least)));
   for (const double factor : {1, 2, 5}) {
@@ -32,11 +32,11 @@ std::string time_text(double ms) {
   return support::duration_text(std::chrono::milliseconds(std::llround(std::min(ms, kLongest))));
 }
 
-Axis::Axis(double most_ms) : most_ms_(std::clamp(most_ms, 1e-6, kLongest)) {}
+TimeAxis::TimeAxis(double most_ms) : most_ms_(std::clamp(most_ms, 1e-6, kLongest)) {}
 
-double Axis::percent(double ms) const { return std::clamp(100 * ms / most_ms_, 0.0, 100.0); }
+double TimeAxis::percent(double ms) const { return std::clamp(100 * ms / most_ms_, 0.0, 100.0); }
 
-std::vector<Axis::Mark> Axis::marks(int most) const {
+std::vector<TimeAxis::Mark> TimeAxis::marks(int most) const {
   const auto [unit, name] = most_ms_ >= 4 * kHour     ? std::pair(kHour, "h")
                             : most_ms_ >= 4 * kMinute ? std::pair(kMinute, "min")
                             : most_ms_ >= kSecond     ? std::pair(kSecond, "s")

@@ -1,4 +1,4 @@
-#include "supervisor/commands/run/stamps.hpp"
+#include "supervisor/commands/run/file_stamps.hpp"
 
 #include <fmt/core.h>
 
@@ -21,7 +21,7 @@ support::Digest digest_of_file(const std::string& path) {
   return version.contents;
 }
 
-[[noreturn]] void refuse(const std::string& path, const char* what) {
+[[noreturn]] void refuse_resume(const std::string& path, const char* what) {
   throw config::ConfigError(
       fmt::format("--resume: {} {} since the run began; restore it, or use another --out", path, what));
 }
@@ -37,11 +37,11 @@ std::vector<FileStamp> stamp_files(const config::Plan& plan) {
   return stamps;
 }
 
-// Paths are compared from each config's own folder, so that a project can move between its parts.
+// Paths are compared relative to each config's folder, so that a project can be moved before a resume.
 void require_unchanged(const run_folder::StoredRun& stored, const RunInfo& now) {
-  if (stored.config_digest != now.config_digest) refuse(now.config, "has changed");
+  if (stored.config_digest != now.config_digest) refuse_resume(now.config, "has changed");
   const auto relative = [](const std::string& path, const std::filesystem::path& config) {
-    // The files' folders have their links resolved, so the config's must too.
+    // Symbolic links are resolved in the files' folders, so resolve them in the config's folder too.
     std::error_code ignored;
     const std::filesystem::path folder = std::filesystem::absolute(config).parent_path();
     return std::filesystem::path(path).lexically_relative(std::filesystem::weakly_canonical(folder, ignored));
@@ -51,10 +51,10 @@ void require_unchanged(const run_folder::StoredRun& stored, const RunInfo& now) 
   for (const FileStamp& stamp : now.files) {
     auto old = before.extract(relative(stamp.path, now.config));
     if (old.empty()) old = before.extract(relative(stamp.path, stored.config));
-    if (old.empty()) refuse(stamp.path, "has appeared");
-    if (old.mapped()->digest != stamp.digest) refuse(stamp.path, "has changed");
+    if (old.empty()) refuse_resume(stamp.path, "has appeared");
+    if (old.mapped()->digest != stamp.digest) refuse_resume(stamp.path, "has changed");
   }
-  if (!before.empty()) refuse(before.begin()->second->path, "has gone");
+  if (!before.empty()) refuse_resume(before.begin()->second->path, "has been removed");
 }
 
 }  // namespace bulkhead::run

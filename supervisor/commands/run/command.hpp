@@ -1,4 +1,4 @@
-// One run of a config, from its flags to its exit status.
+// `bulkhead run`: runs a config. `chaos` and `explain` also run their batches through it.
 #pragma once
 
 #include <filesystem>
@@ -10,10 +10,10 @@
 
 namespace bulkhead::run {
 
-/// Hooks for a command that drives a batch.
+/// Callbacks for a command that steers a batch, such as `chaos`.
 class RunHooks : public engine::LoopHooks {
  public:
-  /// The jobs that the scheduler is to run: by default, the plan's.
+  /// Returns the source of the jobs that the scheduler will run: by default, the plan's own.
   virtual scheduling::JobSource& source(engine::PlanJobSource& jobs, const scheduling::Layout& /*layout*/) {
     return jobs;
   }
@@ -28,7 +28,7 @@ struct RunOptions : engine::SessionOptions {
   RunHooks* hooks = nullptr;
 };
 
-/// Throws, with nothing run: ConfigError, FolderError, AddressError or NoDevice.
+/// Throws ConfigError, FolderError, AddressError or NoDevice, always before any job has run.
 engine::RunEnd run(RunOptions options);
 
 }  // namespace bulkhead::run

@@ -1,4 +1,4 @@
-// One run's folder, read as far as it has been written.
+// A view of one run, finished or not, built from what its folder holds so far.
 #pragma once
 
 #include <chrono>
@@ -13,12 +13,12 @@
 namespace bulkhead::reports {
 
 /// How long a command that follows a run waits for it to appear, since the two are often started together.
-inline constexpr std::chrono::seconds kStartPatience{3};
+inline constexpr std::chrono::seconds kStartTimeout{3};
 
-/// Throws FolderError if `folder` still holds no run after `patience`.
-run_folder::StoredRun find_run(const std::filesystem::path& folder, std::chrono::seconds patience = {});
+/// Throws FolderError if `folder` still holds no run after `timeout`.
+run_folder::StoredRun find_run(const std::filesystem::path& folder, std::chrono::seconds timeout = {});
 
-enum class State : std::uint8_t { running, finished, interrupted, terminated, failed, killed };
+enum class RunState : std::uint8_t { running, finished, interrupted, terminated, failed, killed };
 
 struct ResultCounts {
   void add(const Result& result);
@@ -28,9 +28,9 @@ struct ResultCounts {
   ByStatus<std::uint64_t> statuses;
 };
 
-class Run {
+class RunView {
  public:
-  explicit Run(const std::filesystem::path& folder, std::chrono::seconds patience = {});
+  explicit RunView(const std::filesystem::path& folder, std::chrono::seconds timeout = {});
 
   /// Reads what has been written since the last call. `history` has the new events before `on_result` is called.
   void refresh(const run_folder::OnResult& on_result);
@@ -38,19 +38,19 @@ class Run {
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   [[nodiscard]] const run_folder::StoredRun& info() const { return info_; }
   [[nodiscard]] const History& history() const { return history_; }
-  [[nodiscard]] const ResultCounts& tally() const { return tally_; }
-  [[nodiscard]] State state() const;
+  [[nodiscard]] const ResultCounts& counts() const { return counts_; }
+  [[nodiscard]] RunState state() const;
 
   /// "running for 12 s", "killed after 3 s, with 7 jobs left".
   [[nodiscard]] std::string state_text() const;
-  /// "cuda:0 (NVIDIA H100)"; all of the run's, or the one that is named.
+  /// The run's devices, or the named one, as in "cuda:0 (NVIDIA H100)".
   [[nodiscard]] std::string devices_text() const;
   [[nodiscard]] std::string device_text(const std::string& name) const;
-  /// What a shell needs in front of `--only ID` to run a job again, ending with a space.
+  /// The shell command that runs a job again when `--only ID` is appended. Ends with a space.
   [[nodiscard]] const std::string& repeat_command() const { return repeat_command_; }
 
  private:
-  void describe(run_folder::StoredRun info);
+  void set_info(run_folder::StoredRun info);
 
   std::filesystem::path folder_;
   run_folder::StoredRun info_;
@@ -58,7 +58,7 @@ class Run {
   run_folder::EventReader events_;
   run_folder::ResultReader results_;
   History history_;
-  ResultCounts tally_;
+  ResultCounts counts_;
   bool in_use_ = false;
 };
 

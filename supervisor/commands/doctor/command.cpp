@@ -1,4 +1,4 @@
-#include "supervisor/commands/doctor/doctor.hpp"
+#include "supervisor/commands/doctor/command.hpp"
 
 #include <fmt/core.h>
 
@@ -14,7 +14,7 @@ namespace {
 
 using Kind = config::DeviceChoice::Kind;
 
-/// What to compile for where there is no GPU to ask. Every supported toolkit knows it.
+/// The compute capability to compile for when there is no GPU. Every supported toolkit knows it.
 constexpr std::uint32_t kCommonCapability = 80;
 
 std::string description_of(const ipc::DeviceInfo& info) {
@@ -23,19 +23,19 @@ std::string description_of(const ipc::DeviceInfo& info) {
                                       : fmt::format("{}, sm_{}, PCI {}", text, info.compute_capability, info.pci);
 }
 
-class Examination {
+class Doctor {
  public:
   int run(const config::DeviceChoice& choice) {
-    const bool gpus_work = try_gpus(choice.ordinals);
-    const bool cpu_workers_work = try_cpu();
-    const Compiles compiles =
-        try_compilers(reactor_, gpus_.empty() ? kCommonCapability : gpus_.front().info.compute_capability);
-    show({compiles.host, compiles.nvrtc, compiles.nvcc, compiles.cache, try_sanitizer(reactor_)});
-    show(try_xid_sources(gpus_));
-    show({look_for_mps(), try_descriptors(), try_address_space()});
+    const bool gpus_work = check_gpus(choice.ordinals);
+    const bool cpu_workers_work = check_cpu();
+    const CompilerChecks compilers =
+        check_compilers(reactor_, gpus_.empty() ? kCommonCapability : gpus_.front().info.compute_capability);
+    show({compilers.host, compilers.nvrtc, compilers.nvcc, compilers.cache, check_sanitizer(reactor_)});
+    show(check_xid_sources(gpus_));
+    show({check_mps(), check_descriptors(), check_address_space()});
 
     const bool on_cpu = choice.kind == Kind::cpu || (choice.kind == Kind::automatic && no_driver_);
-    const bool works = on_cpu ? cpu_workers_work && compiles.host.ok() : gpus_work;
+    const bool works = on_cpu ? cpu_workers_work && compilers.host.ok() : gpus_work;
     std::fputs(fmt::format("\nJobs {} run on {}.\n", works ? "can" : "cannot", on_cpu ? "cpu" : "cuda").c_str(),
                stdout);
     return works ? 0 : 3;
@@ -44,33 +44,33 @@ class Examination {
   [[nodiscard]] int interruption() const { return reactor_.interruption(); }
 
  private:
-  /// As they come, so that a step which hangs can be told from the ones before it.
-  void show(const CheckResults& findings) const {
+  /// Prints results at once, so that the user can see which check hangs.
+  void show(const CheckResults& results) const {
     if (interruption() != 0) throw std::runtime_error("interrupted");
-    for (const CheckResult& finding : findings) {
-      std::string lines = fmt::format("{:<6}{:<19}{}\n", finding.ok() ? "ok" : "lacks", finding.subject,
-                                      support::printable(finding.text));
-      if (!finding.ok()) lines += fmt::format("{:<25}-> {}\n", "", finding.remedy);
+    for (const CheckResult& result : results) {
+      std::string lines =
+          fmt::format("{:<6}{:<19}{}\n", result.ok() ? "ok" : "lacks", result.subject, support::printable(result.text));
+      if (!result.ok()) lines += fmt::format("{:<25}-> {}\n", "", result.remedy);
       std::fputs(lines.c_str(), stdout);
     }
     std::fflush(stdout);
   }
 
-  bool try_devices(const std::vector<engine::DiscoveredDevice>& devices) {
+  bool check_devices(const std::vector<engine::DiscoveredDevice>& devices) {
     bool all_work = true;
     for (const engine::DiscoveredDevice& device : devices) {
       show({{"device", fmt::format("{}: {}", device.name, description_of(device.info))}});
-      const CheckResult sharing = try_sharing(reactor_, device);
+      const CheckResult sharing = check_sharing(reactor_, device);
       show({sharing});
       all_work &= sharing.ok();
     }
     return all_work;
   }
 
-  bool try_gpus(const std::vector<std::uint32_t>& ordinals) {
+  bool check_gpus(const std::vector<std::uint32_t>& ordinals) {
     try {
       const engine::Discovery found = engine::discover(reactor_, {Kind::cuda, ordinals});
-      show({{"driver", "it offers CUDA " + found.driver}});
+      show({{"driver", "it supports CUDA " + found.driver}});
       gpus_ = found.devices;
     } catch (const engine::NoDriver& error) {
       no_driver_ = true;
@@ -80,17 +80,17 @@ class Examination {
       show(
           {{"driver", error.what(), "check that nvidia-smi works, and what CUDA_VISIBLE_DEVICES and --device select"}});
     }
-    return !gpus_.empty() && try_devices(gpus_);
+    return !gpus_.empty() && check_devices(gpus_);
   }
 
-  bool try_cpu() {
+  bool check_cpu() {
     std::vector<engine::DiscoveredDevice> devices;
     try {
       devices = engine::discover(reactor_, {Kind::cpu}).devices;
     } catch (const engine::NoDevice& error) {
       show({{"device", fmt::format("cpu: {}", error.what()), "see the limits below"}});
     }
-    return !devices.empty() && try_devices(devices);
+    return !devices.empty() && check_devices(devices);
   }
 
   processes::Reactor reactor_;
@@ -100,13 +100,13 @@ class Examination {
 
 }  // namespace
 
-int examine(const config::DeviceChoice& choice) {
-  Examination examination;
+int doctor_command(const config::DeviceChoice& choice) {
+  Doctor doctor;
   try {
-    return examination.run(choice);
+    return doctor.run(choice);
   } catch (const std::runtime_error&) {
-    if (examination.interruption() == 0) throw;
-    return 128 + (examination.interruption() == SIGINT ? SIGINT : SIGTERM);
+    if (doctor.interruption() == 0) throw;
+    return 128 + (doctor.interruption() == SIGINT ? SIGINT : SIGTERM);
   }
 }
 

@@ -1,4 +1,4 @@
-#include "supervisor/commands/isolation/table.hpp"
+#include "supervisor/commands/isolation/output.hpp"
 
 #include <fmt/core.h>
 
@@ -13,15 +13,15 @@ namespace {
 
 using Row = std::array<std::string, 5>;
 
-std::string error_text(const Ending& ending) {
-  if (ending.code == 0) return "no error";
-  const std::string name = support::printable(ending.name);
-  return ending.code ? fmt::format("{} ({})", name, *ending.code) : name;
+std::string error_text(const MatmulOutcome& outcome) {
+  if (outcome.code == 0) return "no error";
+  const std::string name = support::printable(outcome.name);
+  return outcome.code ? fmt::format("{} ({})", name, *outcome.code) : name;
 }
 
-std::string product_text(const Ending& ending) {
-  if (ending.right) return "right";
-  return ending.code == 0 ? "wrong" : "lost";
+std::string product_text(const MatmulOutcome& outcome) {
+  if (outcome.right) return "right";
+  return outcome.code == 0 ? "wrong" : "lost";
 }
 
 std::string aligned(const std::vector<Row>& rows) {
@@ -42,20 +42,20 @@ std::string aligned(const std::vector<Row>& rows) {
 std::string attempts_text(const Trial& trial) {
   if (trial.attempts.empty()) return fmt::format("  {}: no process was left to try\n", trial.mode);
   std::string text;
-  for (const auto& [way, ending] : trial.attempts) {
+  for (const auto& [way, outcome] : trial.attempts) {
     std::string words = way;
     std::ranges::replace(words, '_', ' ');
-    const std::string outcome =
-        ending.code == 0 ? fmt::format("a {} result", product_text(ending)) : error_text(ending);
-    text += fmt::format("  {}: a {} gave {}\n", trial.mode, words, outcome);
+    const std::string result =
+        outcome.code == 0 ? fmt::format("a {} result", product_text(outcome)) : error_text(outcome);
+    text += fmt::format("  {}: a {} gave {}\n", trial.mode, words, result);
   }
   return text;
 }
 
-void write(support::JsonWriter& json, const Ending& ending) {
-  json.field("code", ending.code);
-  json.field("name", ending.name);
-  json.field("right", ending.right);
+void write(support::JsonWriter& json, const MatmulOutcome& outcome) {
+  json.field("code", outcome.code);
+  json.field("name", outcome.name);
+  json.field("right", outcome.right);
 }
 
 void write(support::JsonWriter& json, const Trial& trial) {
@@ -65,9 +65,9 @@ void write(support::JsonWriter& json, const Trial& trial) {
   json.field("device", trial.device);
   json.object("faulter", [&](support::JsonWriter& side) { write(side, trial.faulter); });
   json.object("bystander", [&](support::JsonWriter& side) { write(side, trial.bystander); });
-  json.objects("attempts", trial.attempts, [](support::JsonWriter& item, const Attempt& attempt) {
+  json.objects("attempts", trial.attempts, [](support::JsonWriter& item, const RecoveryAttempt& attempt) {
     item.field("way", attempt.way);
-    write(item, attempt.ending);
+    write(item, attempt.outcome);
   });
 }
 

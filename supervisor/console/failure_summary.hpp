@@ -1,4 +1,4 @@
-// The summary's list of jobs that did not end as expected, in bounded memory.
+// The summary's list of jobs that did not end as expected, grouped by cause so that memory stays bounded.
 #pragma once
 
 #include <cstdint>
@@ -7,23 +7,22 @@
 #include <vector>
 
 #include "supervisor/model/result.hpp"
-#include "supervisor/model/run.hpp"
 
 namespace bulkhead::console {
 
-class Failures {
+class FailureSummary {
  public:
-  static constexpr std::size_t kGroupsAStatus = 10;
-  static constexpr std::size_t kExamplesAGroup = 3;
+  static constexpr std::size_t kGroupsPerStatus = 10;
+  static constexpr std::size_t kExamplesPerGroup = 3;
 
-  /// `command` is as `repeat_text` takes it.
+  /// `command` is passed on to `repeat_text`.
   void add(const Result& result, std::string_view command);
 
-  /// Paragraphs, each after a blank line.
+  /// One paragraph per group, each preceded by a blank line.
   [[nodiscard]] std::string text() const;
 
  private:
-  /// Failures of one entry of the config that have one cause.
+  /// The failures that come from the same item of the config's `jobs` and have the same cause.
   struct Group {
     std::uint32_t entry = 0;
     std::string cause;

@@ -1,4 +1,4 @@
-// The trials' results, for a person and for a program.
+// Formats the trials' results as a table or as JSON.
 #pragma once
 
 #include <string>
