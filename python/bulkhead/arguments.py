@@ -16,7 +16,7 @@ _TYPES |= {"f2": "f16", "f4": "f32", "f8": "f64", "b1": "bool", "V2": "bf16"}
 
 @dataclass(frozen=True, eq=False)
 class In:
-    """An array, or a `Resident`, that the job reads. `name` is what errors call it."""
+    """An array, or a `Resident`, that the job reads. Error messages call it `name`."""
 
     array: object
     _: KW_ONLY
@@ -25,7 +25,7 @@ class In:
 
 @dataclass(frozen=True, eq=False)
 class Out:
-    """An array that receives what the job wrote, if the job is `ok`. It is not, unless that matches `expect`."""
+    """An array that receives the job's output if the job is `ok`. With `expect`, the output must match to be `ok`."""
 
     array: object
     _: KW_ONLY
@@ -35,7 +35,7 @@ class Out:
 
 @dataclass(frozen=True, eq=False)
 class InOut:
-    """As `Out`, but the job starts from a copy of the array. A `Resident` gives its contents, and stays as it is."""
+    """Like `Out`, but the job starts from a copy of the array. A `Resident` is only read, and never changes."""
 
     array: object
     _: KW_ONLY
@@ -45,7 +45,7 @@ class InOut:
 
 @dataclass(frozen=True, eq=False)
 class Scratch:
-    """Memory of the job's own, set to `fill`, or else poisoned."""
+    """Temporary memory for the job, set to `fill` or else poisoned."""
 
     shape: int | Sequence[int]
     dtype: DTypeLike = np.uint8
@@ -64,12 +64,12 @@ class Struct:
 def type_name(dtype: np.dtype[np.generic]) -> str:
     name = _TYPES.get(dtype.str[1:])
     if name is None or dtype.names is not None:
-        raise SharingError(f"there is no buffer of {dtype}; view the array as one of real numbers, or of bytes")
+        raise SharingError(f"dtype {dtype} is not supported; view the array as real numbers or as bytes")
     return name
 
 
 def number(value: float) -> float | str:
-    """JSON has no NaN or infinity, so those go as a config writes them."""
+    """JSON has no NaN or infinity, so those are sent in their YAML spelling."""
     if math.isfinite(value):
         return value
     return ".nan" if math.isnan(value) else ".inf" if value > 0 else "-.inf"

@@ -14,15 +14,15 @@ from bulkhead import cuda
 from bulkhead.arguments import type_name
 from bulkhead.errors import SharingError
 
-Place = dict[str, object]
+Location = dict[str, object]
 
 
 def _bytes_of(array: NDArray[Any]) -> memoryview:
     return array.reshape(-1).view(np.uint8).data
 
 
-class Parcel:
-    """What travels with one line: a memory file for its host arrays, and whatever must outlast its job."""
+class Payload:
+    """The data of one request: a memory file for its host arrays, and the objects to keep alive until its job ends."""
 
     def __init__(self) -> None:
         self.file: int | None = None
@@ -32,10 +32,10 @@ class Parcel:
         self._size = 0
 
     def reserve(self, size: int) -> tuple[int, int]:
-        """Returns the file, and the offset of so many new bytes in it."""
+        """Grows the file by `size` bytes. Returns the file and the offset of the new bytes."""
         if self.file is None:
             self.file = os.memfd_create("bulkhead-arrays")
-            # Also for a job that is refused, or whose caller is interrupted.
+            # A finalizer closes the file even if the job is rejected or its caller is interrupted.
             self._close_file = weakref.finalize(self, os.close, self.file)
         self._size += size
         os.ftruncate(self.file, self._size)
@@ -52,27 +52,27 @@ class Parcel:
 class HostArray:
     def __init__(self, given: object, written: bool) -> None:
         if not hasattr(given, "__array__") and not isinstance(given, bytes | bytearray | memoryview):
-            raise SharingError(f"a {type(given).__name__} is no array; make one with numpy.array")
+            raise SharingError(f"expected an array, got {type(given).__name__}; convert it with numpy.array")
         self._array = np.asarray(memoryview(given) if isinstance(given, bytes) else given)
         if written and not self._array.flags.writeable:
             raise SharingError("an array that receives an output must be writable")
         if written and self._array is not given and self._array.flags.owndata and self._array is not np.asarray(given):
-            raise SharingError(f"a {type(given).__name__} gives only copies of itself, so it cannot receive an output")
+            raise SharingError(f"{type(given).__name__} cannot receive an output: NumPy gets only a copy of it")
         self.type = type_name(self._array.dtype)
         self.shape: tuple[int, ...] = self._array.shape
         self.size: int = self._array.nbytes
         self._native = self._array.dtype.newbyteorder("=")
 
-    def send(self, parcel: Parcel, snapshot: bool) -> Place:
-        file, offset = parcel.reserve(self.size)
+    def send(self, payload: Payload, snapshot: bool) -> Location:
+        file, offset = payload.reserve(self.size)
         data = _bytes_of(np.ascontiguousarray(self._array, self._native))
         done = 0
         while done < self.size:
             done += os.pwrite(file, data[done:], offset + done)
         return {"descriptor": 0, "offset": offset}
 
-    def receive(self, parcel: Parcel) -> Place:
-        file, offset = parcel.reserve(self.size)
+    def receive(self, payload: Payload) -> Location:
+        file, offset = payload.reserve(self.size)
 
         def copy_back() -> None:
             direct = self._array.flags.c_contiguous and self._array.dtype.isnative
@@ -84,7 +84,7 @@ class HostArray:
             if not direct:
                 self._array[...] = target
 
-        parcel.copies_back.append(copy_back)
+        payload.copies_back.append(copy_back)
         return {"descriptor": 0, "offset": offset}
 
 
@@ -109,27 +109,27 @@ class DeviceArray:
             raise SharingError("an array that receives an output must be writable")
         self._owner = given
 
-    def send(self, parcel: Parcel, snapshot: bool) -> Place:
-        """Without `snapshot`, the caller leaves the array alone until the job has ended."""
+    def send(self, payload: Payload, snapshot: bool) -> Location:
+        """Without `snapshot`, the caller must not change the array until the job has ended."""
         context = cuda.Context(self._address)
         if not snapshot:
             context.synchronize()
-            # Only plain allocations have IPC handles. Any other is copied into one.
+            # Only plain allocations have IPC handles. Other memory is copied into a plain allocation.
             with contextlib.suppress(SharingError):
-                place = context.export(self._address, self.size)
-                parcel.held.append(self._owner)
-                return place
+                location = context.export(self._address, self.size)
+                payload.held.append(self._owner)
+                return location
         staging = cuda.Staging(context, self.size)
         context.copy(staging.address, self._address, self.size)
-        parcel.held.append(staging)
-        return staging.place
+        payload.held.append(staging)
+        return staging.location
 
-    def receive(self, parcel: Parcel) -> Place:
-        """Not straight into the array: a worker that died while it copied would leave half of an output there."""
+    def receive(self, payload: Payload) -> Location:
+        """Goes through staging memory, so that a worker that dies while copying cannot leave a partial output."""
         context = cuda.Context(self._address)
         staging = cuda.Staging(context, self.size)
-        parcel.copies_back.append(lambda: context.copy(self._address, staging.address, self.size))
-        return staging.place
+        payload.copies_back.append(lambda: context.copy(self._address, staging.address, self.size))
+        return staging.location
 
 
 def array_of(given: object, written: bool = False) -> HostArray | DeviceArray:
@@ -139,9 +139,9 @@ def array_of(given: object, written: bool = False) -> HostArray | DeviceArray:
     return HostArray(given, written) if interface is None else DeviceArray(given, interface, written)
 
 
-def describe(array: HostArray | DeviceArray, parcel: Parcel, snapshot: bool) -> tuple[str, dict[str, object]]:
-    """The key of a line that gives a buffer this array's contents, and what goes under it."""
+def describe(array: HostArray | DeviceArray, payload: Payload, snapshot: bool) -> tuple[str, dict[str, object]]:
+    """Returns the request key (`buffers` or `attach`) and the declaration of a buffer with this array's contents."""
     declaration: dict[str, object] = {"type": array.type, "shape": array.shape}
     if array.size == 0:
         return "buffers", declaration | {"fill": 0}
-    return "attach", declaration | array.send(parcel, snapshot)
+    return "attach", declaration | array.send(payload, snapshot)

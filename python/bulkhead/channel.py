@@ -1,4 +1,4 @@
-"""The connection to a server: lines out, and each answer to whoever waits for it."""
+"""The connection to a server: sends request lines, and routes each answer to the caller that waits for it."""
 
 import array
 import contextlib
@@ -18,19 +18,19 @@ from bulkhead.pending import Completer, Pending
 
 # Waking from sleep takes longer than a small job does, but spinning pays only if the server has cores of its own.
 _SPIN_SECONDS = 200e-6 if len(os.sched_getaffinity(0)) >= 4 else 0
-# While jobs pour in, answers are read in batches, since each turn of another thread at the interpreter is costly.
+# While jobs are submitted rapidly, answers are read in batches, because passing the GIL around is costly.
 _BATCH_SECONDS = 500e-6
 _READ_BYTES = 1 << 16
 _decode = json.JSONDecoder().raw_decode
 
 
 class Channel:
-    """A thread that waits for an answer reads it itself if no other is reading, which saves waking one."""
+    """A thread that waits for an answer reads the socket itself unless another is reading. That saves a wake-up."""
 
     def __init__(self, connection: socket.socket, why_ended: Callable[[], str]) -> None:
         self._socket = connection
         self._why_ended = why_ended
-        self._ending: str | None = None
+        self._close_reason: str | None = None
         self._pending: dict[int, Pending] = {}
         self.completer = Completer()
 
@@ -44,33 +44,33 @@ class Channel:
         self._chunks: list[bytes] = []
         self._answers: deque[dict[str, Any]] = deque()
         # Not an Event, whose lock a KeyboardInterrupt can leave held.
-        self._wanted: SimpleQueue[None] = SimpleQueue()
-        self._awake = False
+        self._wake_reader: SimpleQueue[None] = SimpleQueue()
+        self._reader_awake = False
         threading.Thread(target=self._keep_reading, name="bulkhead", daemon=True).start()
 
     def send(self, line: bytes, pending: Pending | None = None) -> None:
-        """Someone must then `wait`, or call `read_in_background`."""
-        file = None if pending is None else pending.parcel.file
+        """The caller must then call `wait` or `read_in_background`."""
+        file = None if pending is None else pending.payload.file
         rights = [] if file is None else [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", [file]))]
         try:
             with self._sending:
-                if self._ending is not None:
-                    raise ServerError(self._ending)
+                if self._close_reason is not None:
+                    raise ServerError(self._close_reason)
                 self._send_rest()
                 self._send_start(line, rights, pending)
                 self._send_rest()
         except ConnectionError as error:
-            raise ServerError(self._last_words()) from error
+            raise ServerError(self._reason_for_closing()) from error
 
-    def _last_words(self) -> str:
+    def _reason_for_closing(self) -> str:
         """A server that refuses a connection says why before it closes it."""
         with self._reading:
-            if self._ending is None:
+            if self._close_reason is None:
                 self._read(0)
-        return self._ending or self._why_ended()
+        return self._close_reason or self._why_ended()
 
-    # Answers are matched to lines by count, so KeyboardInterrupt must not come between a call and the note of what it
-    # moved. `extend(map(...))` stores the outcome before Python looks at signals.
+    # Answers are matched to lines by count, so KeyboardInterrupt must not come between a send and recording how much
+    # was sent. `extend(map(...))` stores the result before Python checks for signals.
     def _send_start(self, line: bytes, rights: list[Any], pending: Pending | None) -> None:
         number = self._lines_sent + 1
         sent: list[int] = []
@@ -93,14 +93,14 @@ class Channel:
                 self._unsent = self._unsent[sent[0] if sent else 0 :]
 
     def read_in_background(self) -> None:
-        if not self._awake:
-            self._wanted.put(None)
+        if not self._reader_awake:
+            self._wake_reader.put(None)
 
     def wait(self, pending: Pending) -> None:
         reads: list[bool] = []
         try:
             reads.extend(map(self._reading.acquire, [False]))
-            while reads[0] and pending.ending is None:
+            while reads[0] and pending.outcome is None:
                 self._read(_SPIN_SECONDS)
         finally:
             if reads and reads[0]:
@@ -111,50 +111,50 @@ class Channel:
             pending.wait()
 
     def close(self) -> None:
-        self._ending = self._ending or "the runner has been closed"
+        self._close_reason = self._close_reason or "the runner has been closed"
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
-        self._wanted.put(None)
+        self._wake_reader.put(None)
 
     def _keep_reading(self) -> None:
         lines_seen = 0
-        while self._ending is None:
+        while self._close_reason is None:
             if not self._pending:
-                self._wanted.get()
-            self._awake = True
+                self._wake_reader.get()
+            self._reader_awake = True
             while self._pending:
                 with self._reading:
                     if self._pending:
                         self._read(0)
-                pouring, lines_seen = self._lines_sent > lines_seen + 1, self._lines_sent
-                if pouring:
+                rapid, lines_seen = self._lines_sent > lines_seen + 1, self._lines_sent
+                if rapid:
                     time.sleep(_BATCH_SECONDS)
-            self._awake = False
+            self._reader_awake = False
         with self._reading:
             self._end()
             self._socket.close()
         self.completer.stop()
 
     def _read(self, spin_seconds: float) -> None:
-        """Deals with at least one answer, or with the end. Each goes last, so that Ctrl-C cannot lose it."""
+        """Handles at least one answer, or the end. An answer is dequeued last, so that Ctrl-C cannot lose it."""
         if not self._answers:
             self._receive(spin_seconds)
         while self._answers:
             answer = self._answers[0]
             number = answer["request"]
             if number == 0:
-                self._ending = answer["error"]["message"]
+                self._close_reason = answer["error"]["message"]
             pending = self._pending.get(number)
             if pending is not None and answer["left"] == 0:
                 pending.end(answer)
                 del self._pending[number]
             elif pending is not None and "status" in answer:
-                pending.several = True
+                pending.has_several_jobs = True
             self._answers.popleft()
 
     def _receive(self, spin_seconds: float) -> None:
         try:
-            if spin_seconds and self._ending is None:
+            if spin_seconds and self._close_reason is None:
                 until = time.monotonic() + spin_seconds
                 while not self._poll.poll(0) and time.monotonic() < until:
                     pass
@@ -168,9 +168,9 @@ class Channel:
             self._end()
 
     def _end(self) -> None:
-        self._ending = self._ending or self._why_ended()
+        self._close_reason = self._close_reason or self._why_ended()
         with self._sending:
             unanswered, self._pending = self._pending, {}
         for pending in unanswered.values():
-            pending.end(ServerError(self._ending))
-        self._wanted.put(None)
+            pending.end(ServerError(self._close_reason))
+        self._wake_reader.put(None)

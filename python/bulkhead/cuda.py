@@ -1,4 +1,4 @@
-"""The few driver calls that sharing device memory takes. Nothing is loaded until an array on a GPU is passed."""
+"""The CUDA driver calls needed to share device memory. The driver is loaded only when a GPU array is passed."""
 
 import contextlib
 import ctypes
@@ -64,14 +64,14 @@ class Context:
             _call("cuCtxSynchronize")
 
     def copy(self, to: int, source: int, size: int) -> None:
-        """After all pending work, and finished on return."""
+        """Waits for all pending work, copies, and waits for the copy."""
         with self.current():
             _call("cuCtxSynchronize")
             _call("cuMemcpy", c_uint64(to), c_uint64(source), c_size_t(size))
             _call("cuCtxSynchronize")
 
     def export(self, address: int, size: int) -> dict[str, object]:
-        """The place of a range, as the server names it. A handle stands for a whole allocation, hence the offset."""
+        """Describes a range to the server: the IPC handle of its whole allocation, and its offset in that."""
         base, extent, handle = c_uint64(), c_size_t(), ctypes.create_string_buffer(_HANDLE_BYTES)
         with self.current():
             _call("cuMemGetAddressRange_v2", byref(base), byref(extent), c_uint64(address))
@@ -88,7 +88,7 @@ def _free(context: Context, address: int, owner: int) -> None:
 
 
 class Staging:
-    """Device memory of our own, which lasts until the last reference to it goes."""
+    """A device allocation that is freed when the last reference to it is dropped."""
 
     def __init__(self, context: Context, size: int) -> None:
         address = c_uint64()
@@ -96,4 +96,4 @@ class Staging:
             _call("cuMemAlloc_v2", byref(address), c_size_t(size))
         self.address = address.value
         weakref.finalize(self, _free, context, self.address, os.getpid()).atexit = False
-        self.place = context.export(self.address, size)
+        self.location = context.export(self.address, size)

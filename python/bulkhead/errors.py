@@ -1,4 +1,4 @@
-"""What goes wrong around a job. What goes wrong in one is its result."""
+"""The package's exceptions. A job that runs and fails raises none: its `Result` says what happened."""
 
 
 class BulkheadError(Exception):

@@ -9,24 +9,24 @@ from typing import Any
 import numpy as np
 
 from bulkhead.arguments import In, InOut, Out, Scratch, Struct, number, scalar, type_name
-from bulkhead.arrays import DeviceArray, HostArray, Parcel, array_of, describe
+from bulkhead.arrays import DeviceArray, HostArray, Payload, array_of, describe
 from bulkhead.errors import RequestError
 from bulkhead.resident import Resident
 
 _LONGEST_LINE = 4 << 20
 
 
-def _plain(value: object) -> object:
+def _to_json(value: object) -> object:
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     if isinstance(value, os.PathLike):
         return os.fsdecode(value).replace("$", "$$")
     if isinstance(value, timedelta):
         return value.total_seconds()
-    raise TypeError(f"a job cannot hold a {type(value).__name__} there")
+    raise TypeError(f"a value of type {type(value).__name__} cannot be sent in a job")
 
 
-_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain)
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_to_json)
 
 
 def encode(line: Mapping[str, object]) -> bytes:
@@ -40,23 +40,23 @@ def encode(line: Mapping[str, object]) -> bytes:
 
 
 def reads_files(job: Mapping[str, Any]) -> bool:
-    """Whether its code, or some of it, may come from files."""
+    """Whether any of the job's code may come from files."""
     if job.get("source") not in (None, "builtin") or "include" in str(job.get("code")):
         return True
     return any(map(reads_files, job.get("steps") or ()))
 
 
 class JobWriter:
-    """Replaces arrays by the names of buffers, which it declares, attaches, and has returned."""
+    """Replaces a job's arrays with buffer names, and adds the `buffers`, `attach` and `return` keys for them."""
 
-    def __init__(self, job: dict[str, Any], parcel: Parcel, owner: object, snapshot: bool) -> None:
+    def __init__(self, job: dict[str, Any], payload: Payload, owner: object, snapshot: bool) -> None:
         self._job = job
-        self._parcel = parcel
+        self._parcel = payload
         self._owner = owner
         self._snapshot = snapshot
         self._names: set[str] = set()
-        # By the identity of an array, so that the steps of a job mean one buffer by it. An identity is another's
-        # once its object has gone, so each is kept.
+        # The maps are keyed by `id(array)`, so that one array is one buffer in all steps of a job. Python reuses the
+        # id of a freed object, so `_seen` keeps each one alive.
         self._seen: list[object] = []
         self._written: dict[int, str] = {}
         self._inputs: dict[int, str] = {}
@@ -115,14 +115,14 @@ class JobWriter:
     def _add(self, key: str, name: str, value: object) -> None:
         self._job[key] = {**(self._job.get(key) or {}), name: value}
 
-    def _new_name(self, wish: str) -> str:
-        name = wish.replace("$", "_")
+    def _new_name(self, preferred: str) -> str:
+        name = preferred.replace("$", "_")
         while name in self._names or name in (self._job.get("buffers") or ()):
             name += "'"
         self._names.add(name)
         return name
 
-    def _input(self, given: object, wish: str, array: HostArray | DeviceArray | None = None) -> str:
+    def _input(self, given: object, preferred: str, array: HostArray | DeviceArray | None = None) -> str:
         if isinstance(given, str):
             return given
         if isinstance(given, Resident):
@@ -132,19 +132,19 @@ class JobWriter:
         self._seen.append(given)
         known = self._earlier_outputs.get(id(given)) or self._inputs.get(id(given))
         if known is None:
-            known = self._inputs[id(given)] = self._new_name(wish)
+            known = self._inputs[id(given)] = self._new_name(preferred)
             key, declaration = describe(array or array_of(given), self._parcel, self._snapshot)
             self._add(key, known, declaration)
         return known
 
     def _output(self, argument: Out | InOut, position: str, fresh: bool) -> str:
-        given, wish = argument.array, argument.name or position
+        given, preferred = argument.array, argument.name or position
         if isinstance(given, Resident) and isinstance(argument, InOut):
-            name = self._input(given, wish)
+            name = self._input(given, preferred)
         else:
             array = array_of(given, written=True)
             name = self._written[id(given)] = (
-                self._blank(given, wish, array) if fresh else self._input(given, wish, array)
+                self._declare_output(given, preferred, array) if fresh else self._input(given, preferred, array)
             )
             if array.size > 0 and name not in self._returned:
                 self._returned.add(name)
@@ -153,9 +153,9 @@ class JobWriter:
             self._add("expect", name, self._input(argument.expect, f"expected {name}"))
         return name
 
-    def _blank(self, given: object, wish: str, array: HostArray | DeviceArray) -> str:
+    def _declare_output(self, given: object, preferred: str, array: HostArray | DeviceArray) -> str:
         if id(given) not in self._outputs:
-            self._outputs[id(given)] = self._new_name(wish)
+            self._outputs[id(given)] = self._new_name(preferred)
             self._add("buffers", self._outputs[id(given)], {"type": array.type, "shape": array.shape})
         return self._outputs[id(given)]
 

@@ -1,4 +1,4 @@
-"""A line that has been sent, and what becomes of its last answer."""
+"""Requests that have been sent and are waiting for their final answer."""
 
 import threading
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any
 
-from bulkhead.arrays import Parcel
+from bulkhead.arrays import Payload
 from bulkhead.errors import RequestError, ServerError
 from bulkhead.result import Result
 
@@ -14,21 +14,21 @@ Answer = dict[str, Any]
 
 
 class Pending:
-    """For a caller that waits, and then takes the result itself."""
+    """A request whose caller waits for the answer, and then calls `take_result`."""
 
-    __slots__ = ("_latch", "ending", "parcel", "released", "several")
+    __slots__ = ("_latch", "has_several_jobs", "outcome", "payload", "released")
 
-    def __init__(self, parcel: Parcel) -> None:
-        self.parcel = parcel
-        self.several = False
+    def __init__(self, payload: Payload) -> None:
+        self.payload = payload
+        self.has_several_jobs = False
         self.released = False
-        self.ending: Answer | ServerError | None = None
+        self.outcome: Answer | ServerError | None = None
         self._latch = threading.Lock()
         self._latch.acquire()
 
-    def end(self, ending: Answer | ServerError) -> None:
-        """May be called again, by a reader that takes over from an interrupted one."""
-        self.ending = ending
+    def end(self, outcome: Answer | ServerError) -> None:
+        """May be called twice, if another thread takes over reading from one that was interrupted."""
+        self.outcome = outcome
         self.release()
 
     def release(self) -> None:
@@ -41,52 +41,52 @@ class Pending:
             pass
 
     def take_result(self) -> Result:
-        """Writes the outputs of an `ok` job, or raises why there is no result."""
-        answer = self.ending
+        """Returns the result, after copying an `ok` job's outputs back. Raises if there is no result."""
+        answer = self.outcome
         try:
             if not isinstance(answer, dict):
-                raise answer or ServerError("the line got no answer")
+                raise answer or ServerError("the request got no answer")
             if "status" not in answer and "error" in answer:
                 kind = ServerError if answer["error"]["name"] == "SERVER_FULL" else RequestError
                 raise kind(answer["error"]["message"])
-            if self.several:
-                raise RequestError("a call runs one job, but this stood for several; submit each of them")
+            if self.has_several_jobs:
+                raise RequestError("a call runs one job, but this one expands to several; submit each of them")
             if answer.get("status") == "ok":
-                for copy_back in self.parcel.copies_back:
+                for copy_back in self.payload.copies_back:
                     copy_back()
             return Result(answer)
         finally:
-            self.parcel.close()
+            self.payload.close()
 
 
 class Submitted(Pending):
-    """For a future. Those who wait are released once it is done, and its callbacks have run."""
+    """A request behind a future. `wait` returns once the future is done and its callbacks have run."""
 
-    __slots__ = ("_hand_over", "future")
+    __slots__ = ("_enqueue", "future")
 
-    def __init__(self, parcel: Parcel, hand_over: Callable[["Submitted"], None]) -> None:
-        super().__init__(parcel)
-        self._hand_over = hand_over
+    def __init__(self, payload: Payload, enqueue: Callable[["Submitted"], None]) -> None:
+        super().__init__(payload)
+        self._enqueue = enqueue
         self.future: Future[Result] = Future()
         self.future.set_running_or_notify_cancel()
 
-    def end(self, ending: Answer | ServerError) -> None:
-        self.ending = ending
-        self._hand_over(self)
+    def end(self, outcome: Answer | ServerError) -> None:
+        self.outcome = outcome
+        self._enqueue(self)
 
 
 class Completer:
-    """Completes futures on a thread of its own, where no Ctrl-C lands and no callback can keep answers unread."""
+    """Completes futures on a separate thread, which Ctrl-C cannot interrupt and where callbacks cannot block reads."""
 
     def __init__(self) -> None:
         self._queue: SimpleQueue[Submitted | None] = SimpleQueue()
-        self.hand_over = self._queue.put
+        self.enqueue = self._queue.put
         self.unfinished: set[Submitted] = set()
         self._thread = threading.Thread(target=self._keep_completing, name="bulkhead futures", daemon=True)
         self._thread.start()
 
-    def is_calling(self) -> bool:
-        """A callback must not wait for a future, which only its own thread could complete."""
+    def in_callback(self) -> bool:
+        """Whether the caller is a future's callback, which would deadlock if it waited for another future."""
         return threading.current_thread() is self._thread
 
     def forget(self, submitted: Submitted) -> None:

@@ -7,7 +7,7 @@ from bulkhead.errors import SharingError
 
 
 class Resident:
-    """What `Runner.put` returns. It lasts until `release`, until the last reference goes, or as long as its runner."""
+    """What `Runner.put` returns. It is freed by `release`, by garbage collection, or when its runner closes."""
 
     def __init__(
         self, name: str, shape: tuple[int, ...], held: list[object], owner: object, forget: Callable[[str, bool], None]
@@ -20,13 +20,13 @@ class Resident:
         self._finalizer = weakref.finalize(self, forget, name, False)
 
     def release(self) -> None:
-        """Frees it, once the jobs that have been given it have ended."""
+        """Frees the buffer once the jobs that use it have ended."""
         if self._finalizer.detach() is not None:
             self._held = []
             self._forget(self._name, True)
 
     def lend(self, owner: object) -> tuple[str, list[object]]:
-        """For a job of this runner's: the buffer's name on the server, and what the job must keep alive."""
+        """Returns the buffer's name on the server, and the objects that a job using it must keep alive."""
         if owner is not self._owner:
             raise SharingError("the array was put on another runner")
         if not self._finalizer.alive:

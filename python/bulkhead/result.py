@@ -42,7 +42,7 @@ def _part(kind: type[_Part], members: Mapping[str, Any] | None) -> _Part | None:
 
 
 class Result:
-    """A view of a result line, which `line` holds whole."""
+    """A job's result. `line` holds all the fields of its result line."""
 
     __slots__ = ("line",)
 

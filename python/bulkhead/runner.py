@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Self
 
-from bulkhead.arrays import Parcel, array_of, describe
+from bulkhead.arrays import Payload, array_of, describe
 from bulkhead.channel import Channel
 from bulkhead.errors import ServerError
 from bulkhead.job import JobWriter, encode, reads_files
@@ -18,11 +18,11 @@ from bulkhead.resident import Resident
 from bulkhead.result import Result
 from bulkhead.server import Server, StrPath, connect
 
-# Each holds copies of its arrays, and a descriptor.
+# Each unfinished job with arrays holds copies of them and a file descriptor.
 _MOST_JOBS_WITH_ARRAYS = 64
 
 
-def _shut(channel: Channel, server: Server | None, owner: int) -> None:
+def _shut_down(channel: Channel, server: Server | None, owner: int) -> None:
     if os.getpid() == owner:
         channel.close()
         if server is not None:
@@ -45,16 +45,16 @@ class Runner:
         given = {"device": device, "lanes": lanes, "spares": spares, "out": out and os.fspath(out)}
         options = {name: value for name, value in given.items() if value is not None}
         if socket is not None and (options or program):
-            raise ValueError("with `socket`, the server that listens there has chosen its devices, lanes and folder")
+            raise ValueError("`socket` cannot be combined with other options: that server has chosen its own")
         self._pid = os.getpid()
         self._channel, server = self._open(socket, program, options)
-        self._finalizer = weakref.finalize(self, _shut, self._channel, server, self._pid)
+        self._finalizer = weakref.finalize(self, _shut_down, self._channel, server, self._pid)
         self._completer = self._channel.completer
         self._put_numbers = itertools.count()
-        self._forgotten: deque[str] = deque()
+        self._names_to_free: deque[str] = deque()
         self._with_arrays: deque[Submitted] = deque()
         try:
-            about = self._ask({"acknowledge": True}, Parcel()).line["server"]
+            about = self._request({"acknowledge": True}, Payload()).line["server"]
         except BaseException:
             self._finalizer()
             raise
@@ -75,13 +75,13 @@ class Runner:
             raise
 
     def run(self, **job: Any) -> Result:
-        """Runs a job with the keys of a config's, and waits for it. Outputs change only if it is `ok`."""
-        return self._ask(job, self._pack(job, snapshot=False))
+        """Runs a job and waits for it. The keywords are a config's job keys. Outputs change only if the job is `ok`."""
+        return self._request(job, self._pack(job, snapshot=False))
 
     def submit(self, **job: Any) -> Future[Result]:
-        """As `run`, but returns at once. Inputs are copied first, and outputs are written before the future is done."""
-        self._make_room()
-        submitted = Submitted(self._pack(job, snapshot=True), self._completer.hand_over)
+        """Like `run`, but returns at once. Inputs are copied first; outputs are written before the future is done."""
+        self._limit_jobs_with_arrays()
+        submitted = Submitted(self._pack(job, snapshot=True), self._completer.enqueue)
         try:
             self._completer.unfinished.add(submitted)
             self._send(job, submitted)
@@ -94,23 +94,23 @@ class Runner:
             self._with_arrays.append(submitted)
         if reads_files(job):
             # The server must have seen the files as they are now, so that it can tell if the caller rewrites them.
-            self._ask({"acknowledge": True}, Parcel())
+            self._request({"acknowledge": True}, Payload())
         return submitted.future
 
     def put(self, array: object) -> Resident:
-        """Copies an array as it is now, to be the input of any number of jobs without crossing again."""
-        parcel = Parcel()
+        """Copies an array to the server once, to be the input of any number of jobs."""
+        payload = Payload()
         name = f"put {next(self._put_numbers)}"
         found = array_of(array)
-        key, declaration = describe(found, parcel, snapshot=True)
-        held = list(parcel.held)
-        self._ask({key: {name: declaration}, "acknowledge": True}, parcel)
+        key, declaration = describe(found, payload, snapshot=True)
+        held = list(payload.held)
+        self._request({key: {name: declaration}, "acknowledge": True}, payload)
         return Resident(name, found.shape, held, self, self._forget)
 
     def close(self, wait: bool = True) -> None:
         """Without `wait`, the futures of unfinished jobs get a ServerError."""
         try:
-            if wait and os.getpid() == self._pid and not self._completer.is_calling():
+            if wait and os.getpid() == self._pid and not self._completer.in_callback():
                 self._channel.read_in_background()
                 # Callbacks may submit more.
                 while unfinished := list(self._completer.unfinished):
@@ -125,22 +125,22 @@ class Runner:
     def __exit__(self, error_type: object, *_: object) -> None:
         self.close(wait=error_type is None)
 
-    def _pack(self, job: dict[str, Any], snapshot: bool) -> Parcel:
-        parcel = Parcel()
-        JobWriter(job, parcel, self, snapshot).write()
+    def _pack(self, job: dict[str, Any], snapshot: bool) -> Payload:
+        payload = Payload()
+        JobWriter(job, payload, self, snapshot).write()
         folder = job.get("folder")
         job["folder"] = os.getcwd() if folder is None else str(Path(folder).absolute())  # noqa: PTH109
-        return parcel
+        return payload
 
-    def _make_room(self) -> None:
+    def _limit_jobs_with_arrays(self) -> None:
         with contextlib.suppress(IndexError):  # Another thread has made room.
             while len(self._with_arrays) >= _MOST_JOBS_WITH_ARRAYS:
-                if self._completer.is_calling() and not self._with_arrays[0].released:
+                if self._completer.in_callback() and not self._with_arrays[0].released:
                     return
                 self._with_arrays.popleft().wait()
 
-    def _ask(self, line: dict[str, Any], parcel: Parcel) -> Result:
-        pending = Pending(parcel)
+    def _request(self, line: dict[str, Any], payload: Payload) -> Result:
+        pending = Pending(payload)
         self._send(line, pending)
         self._channel.wait(pending)
         return pending.take_result()
@@ -148,18 +148,18 @@ class Runner:
     def _send(self, line: dict[str, Any], pending: Pending) -> None:
         if os.getpid() != self._pid:
             raise ServerError("a runner cannot be used after a fork; make another in this process")
-        if self._forgotten:
-            self._send_forgotten()
+        if self._names_to_free:
+            self._free_names()
         self._channel.send(encode(line), pending)
 
     def _forget(self, name: str, at_once: bool) -> None:
-        """The garbage collector calls this too, perhaps in the middle of a line, and so must not send."""
-        self._forgotten.append(name)
+        """`at_once` is false when the garbage collector calls, because another line may be half sent."""
+        self._names_to_free.append(name)
         if at_once:
             with contextlib.suppress(ServerError):
-                self._send_forgotten()
+                self._free_names()
 
-    def _send_forgotten(self) -> None:
+    def _free_names(self) -> None:
         with contextlib.suppress(IndexError):
             while True:
-                self._channel.send(encode({"buffers": {self._forgotten.popleft(): None}}))
+                self._channel.send(encode({"buffers": {self._names_to_free.popleft(): None}}))

@@ -1,4 +1,4 @@
-"""A `bulkhead serve` of a runner's own. It ends when its standard input closes, and so with this process."""
+"""Starts a private `bulkhead serve`. It exits when its standard input closes, and so when this process ends."""
 
 import contextlib
 import os
@@ -15,7 +15,7 @@ from bulkhead.errors import ServerError
 StrPath = str | os.PathLike[str]
 
 _LONGEST_FOLDER = 70  # A socket's whole path has at most 107 bytes.
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 
 
 def connect(path: StrPath) -> socket.socket:
@@ -48,15 +48,15 @@ class Server:
         chosen = {"socket": self._folder / "socket", "out": self._folder / "run", **options}
         command += [f"--{name}={value}" for name, value in chosen.items()]
         # Unlike a pipe, a socket can be shut while forked children still hold it.
-        self._lifeline, theirs = socket.socketpair()
+        self._stdin, theirs = socket.socketpair()
         with theirs, (self._folder / "log").open("wb") as log:
-            # In a session of its own, so that Ctrl-C interrupts the caller's wait and not the server.
+            # In a session of its own, so that Ctrl-C interrupts the caller and not the server.
             self._process = subprocess.Popen(
                 command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL, stderr=log, start_new_session=True
             )
 
     def connect(self) -> socket.socket:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         while self._process.poll() is None and time.monotonic() < deadline:
             with contextlib.suppress(ServerError):
                 return connect(self._folder / "socket")
@@ -65,7 +65,7 @@ class Server:
 
     def why_ended(self) -> str:
         try:
-            status = self._process.wait(_PATIENCE_SECONDS / 2)
+            status = self._process.wait(_TIMEOUT_SECONDS / 2)
             last_lines = (self._folder / "log").read_text(errors="replace").splitlines()[-2:]
         except (OSError, subprocess.TimeoutExpired):
             return "the server does not answer"
@@ -74,10 +74,10 @@ class Server:
         return "\n".join([f"the server ended with status {status}:", *last_lines])
 
     def stop(self) -> None:
-        with self._lifeline, contextlib.suppress(OSError):
-            self._lifeline.shutdown(socket.SHUT_RDWR)
+        with self._stdin, contextlib.suppress(OSError):
+            self._stdin.shutdown(socket.SHUT_RDWR)
         try:
-            self._process.wait(_PATIENCE_SECONDS)
+            self._process.wait(_TIMEOUT_SECONDS)
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()

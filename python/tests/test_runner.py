@@ -127,7 +127,7 @@ def test_a_source_is_found_from_the_callers_folder(runner, tmp_path, monkeypatch
         (job("saxpy", 5), TypeError, "numpy.int32"),
         (job("saxpy", np.zeros(3)), TypeError, "bulkhead.In"),
         (job("saxpy", In(np.zeros(3, complex))), bulkhead.SharingError, "complex128"),
-        (job("saxpy", In([1, 2])), bulkhead.SharingError, "no array"),
+        (job("saxpy", In([1, 2])), bulkhead.SharingError, "expected an array, got list"),
         (job("saxpy", Out(np.broadcast_to(1.0, 3))), bulkhead.SharingError, "writable"),
         (job(blok=1), bulkhead.RequestError, "did you mean 'block'"),
         (job(sweep={"i": [1, 2]}), bulkhead.RequestError, "one job"),
