@@ -27,9 +27,8 @@ std::unique_ptr<reports::Report> make_report(Format format) {
 
 /// Written in place rather than renamed into place, because the path may be a pipe or a device.
 os::Descriptor create(const std::filesystem::path& file) {
-  os::Descriptor descriptor(::open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!descriptor) os::throw_errno("cannot write " + file.native());
-  return descriptor;
+  const std::string what = "cannot write " + file.native();
+  return os::checked(::open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), what.c_str());
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "supervisor/commands/folder_commands.hpp"
-#include "supervisor/reports/buffered_output.hpp"
+#include "supervisor/console/print.hpp"
 #include "supervisor/reports/status_view.hpp"
 #include "support/os/environment.hpp"
 #include "support/os/files.hpp"
@@ -55,9 +55,7 @@ class AlternateScreen {
   void draw(const std::vector<std::string>& lines) const {
     std::string frame = "\x1b[H";
     for (const std::string& line : lines) frame += line + (&line == &lines.back() ? "\x1b[J" : "\x1b[K\n");
-    reports::BufferedOutput output(fd_);
-    output.write(frame);
-    output.flush();
+    console::print(frame, fd_, "standard output");
   }
 
  private:
@@ -65,12 +63,10 @@ class AlternateScreen {
 };
 
 void print(reports::StatusView& view, int fd, std::string_view after) {
-  reports::BufferedOutput output(fd);
-  for (const std::string& line : view.lines({.columns = terminal_size(fd).value_or(reports::Size()).columns})) {
-    output.write(line + '\n');
-  }
-  output.write(after);
-  output.flush();
+  const std::size_t columns = terminal_size(fd).value_or(reports::Size()).columns;
+  std::string text;
+  for (const std::string& line : view.lines({.columns = columns})) text += line + '\n';
+  console::print(text.append(after), fd, "standard output");
 }
 
 int watch(reports::StatusView& view, int fd) {

@@ -101,9 +101,11 @@ std::filesystem::path chosen_log(const std::filesystem::path& given) {
 int xid_command(const XidOptions& options) {
   const std::filesystem::path log = chosen_log(options.file);
   const std::string name = log == "-" ? "standard input" : support::printable(log.string());
-  Explainer explainer;
-  xids::LogScanner scanner(
-      [&](const xids::XidReport& report) { options.json ? print(json_line(report)) : explainer.explain(report); });
+  std::set<int> explained;
+  // Each Xid is printed at once, so that `dmesg --follow | bulkhead xid` answers as lines arrive.
+  xids::LogScanner scanner([&](const xids::XidReport& report) {
+    console::print(options.json ? json_line(report) : explanation(report, explained));
+  });
   try {
     log == "-" ? scan_to_end(STDIN_FILENO, scanner) : scan_file(log, scanner);
     scanner.end_line();

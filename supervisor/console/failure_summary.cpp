@@ -40,6 +40,15 @@ std::string output_text(std::string_view output) {
   return "    it printed, last:\n" + quoted(std::span(lines).last(kOutputLines));
 }
 
+/// Only the first example of a group quotes the full message and the output.
+std::string example(const Result& result, std::string_view command, bool first) {
+  const std::string& id = result.job.id;
+  std::string text = support::printable(fmt::format("FAILED {} {}", id, verdict_text(result, Detail::full))) + '\n';
+  if (first && result.error) text += message_text(result.error->message);
+  if (first) text += output_text(result.output);
+  return command.empty() ? text : text + fmt::format("    {}\n", repeat_text(command, id));
+}
+
 }  // namespace
 
 void FailureSummary::add(const Result& result, std::string_view command) {
@@ -55,14 +64,6 @@ void FailureSummary::add(const Result& result, std::string_view command) {
     group = groups.listed.insert(group, {.entry = result.job.entry, .cause = std::move(cause)});
   }
   if (++group->count <= kExamplesPerGroup) group->examples += example(result, command, group->count == 1);
-}
-
-std::string FailureSummary::example(const Result& result, std::string_view command, bool first) {
-  const std::string& id = result.job.id;
-  std::string text = support::printable(fmt::format("FAILED {} {}", id, verdict_text(result, Detail::full))) + '\n';
-  if (first && result.error) text += message_text(result.error->message);
-  if (first) text += output_text(result.output);
-  return command.empty() ? text : text + fmt::format("    {}\n", repeat_text(command, id));
 }
 
 std::string FailureSummary::text() const {

@@ -34,8 +34,6 @@ class FailureSummary {
     std::uint64_t unlisted = 0;
   };
 
-  static std::string example(const Result& result, std::string_view command, bool first);
-
   ByStatus<Groups> groups_;
 };
 

@@ -30,8 +30,8 @@ void Summary::add_earlier(const Result& result) {
 }
 
 RunOutcome Summary::outcome(Ending ending, std::string reason, std::uint64_t written) const {
-  return {ending, std::move(reason), counts_, statuses_, earlier_ + written, os::Clock::now() - start_, earlier_,
-          served_};
+  const Duration elapsed = os::Clock::now() - start_;
+  return {ending, std::move(reason), counts_, statuses_, earlier_ + written, elapsed, earlier_, served_};
 }
 
 std::string Summary::text(const RunOutcome& outcome, const std::filesystem::path& folder) const {

@@ -63,7 +63,7 @@ RunComparison compare_runs(const std::filesystem::path& clean, const std::filesy
       what = fmt::format("was {} and became {}", name_of(result.status), name_of(*with_faults.status));
     } else if (with_faults.hash != fingerprint_of(result).hash) {
       ++comparison.changed;
-      what = "wrote different output";
+      what = "wrote other bytes";
     }
     if (!what.empty() && comparison.examples.size() < kMostExamples)
       comparison.examples.push_back(result.job.id + " " + what);
