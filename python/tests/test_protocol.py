@@ -128,7 +128,7 @@ def test_a_short_file_and_a_pipe_are_refused(server):
     client = server.connect()
     line = {"attach": {"x": FOUR | {"descriptor": 0}}}
     assert "has 3 bytes" in client.ask(line, [memory_file(b"abc")])["error"]["message"]
-    assert "no regular file" in client.ask(line, [os.pipe()[0]])["error"]["message"]
+    assert "not a regular file" in client.ask(line, [os.pipe()[0]])["error"]["message"]
 
 
 def test_an_oversized_line_gets_one_error_and_is_passed_over(server):

@@ -28,7 +28,7 @@ def test_only_a_dead_servers_socket_is_replaced(serve, tmp_path):
     assert serve(folder=first.folder).connect().ask(job())["status"] == "ok"
 
     (tmp_path / "notes").write_text("mine")
-    for path, cause in (("notes", "no socket"), ("x" * 200, "107 bytes"), ("absent/socket", "No such file")):
+    for path, cause in (("notes", "is not a socket"), ("x" * 200, "107 bytes"), ("absent/socket", "No such file")):
         refused = command("serve", "--socket", path, "--device", "cpu", cwd=tmp_path)
         assert (refused.returncode, cause in refused.stderr) == (2, True)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("notes", "mine")]

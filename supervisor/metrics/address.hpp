@@ -1,4 +1,4 @@
-// The value of `--metrics`.
+// Parses the value of `--metrics`.
 #pragma once
 
 #include <cstdint>

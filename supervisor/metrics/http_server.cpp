@@ -27,16 +27,16 @@ namespace http = boost::beast::http;
 using asio::ip::tcp;
 using ErrorCode = boost::system::error_code;
 
-// Naming the executor spares the compiler Asio's type-erased one.
-using Executor = asio::io_context::executor_type;
-using Socket = tcp::socket::rebind_executor<Executor>::other;
-using Acceptor = tcp::acceptor::rebind_executor<Executor>::other;
-using Timer = asio::steady_timer::rebind_executor<Executor>::other;
+// A concrete executor type compiles faster than Asio's type-erased default.
+using AsioExecutor = asio::io_context::executor_type;
+using Socket = tcp::socket::rebind_executor<AsioExecutor>::other;
+using Acceptor = tcp::acceptor::rebind_executor<AsioExecutor>::other;
+using Timer = asio::steady_timer::rebind_executor<AsioExecutor>::other;
 using Response = http::response<http::string_body>;
 
 constexpr std::size_t kLargestRequest = 8192;
 constexpr std::size_t kMostConnections = 32;
-constexpr std::chrono::seconds kLongestConnection{5};
+constexpr std::chrono::seconds kConnectionTimeout{5};
 constexpr std::chrono::milliseconds kPauseAfterError{100};
 
 Response reply(http::status status, std::string body) {
@@ -65,11 +65,11 @@ Response answer(const http::request<http::empty_body>& request, const Metrics& m
   return response;
 }
 
-/// Answers one request. It lives for as long as it reads or writes.
-class Connection : public std::enable_shared_from_this<Connection> {
+/// Answers one request. Its pending read or write keeps it alive.
+class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
  public:
-  Connection(Socket socket, const Metrics& metrics)
-      : socket_(std::move(socket)), timer_(socket_.get_executor(), kLongestConnection), metrics_(metrics) {}
+  HttpConnection(Socket socket, const Metrics& metrics)
+      : socket_(std::move(socket)), timer_(socket_.get_executor(), kConnectionTimeout), metrics_(metrics) {}
 
   void start() {
     timer_.async_wait([weak = weak_from_this()](ErrorCode /*error*/) {
@@ -103,12 +103,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Response response_;
 };
 
-/// Of a name's addresses, IPv4 goes first: that is where most clients look for `localhost`.
+/// Prefers a name's IPv4 address, because that is where most clients look for `localhost`.
 tcp::endpoint resolve(asio::io_context& context, const Address& address) {
   ErrorCode not_numeric;
   const asio::ip::address numeric = asio::ip::make_address(address.host, not_numeric);
   if (!not_numeric) return {numeric, address.port};
-  tcp::resolver::rebind_executor<Executor>::other resolver(context);
+  tcp::resolver::rebind_executor<AsioExecutor>::other resolver(context);
   const auto found = resolver.resolve(address.host, std::to_string(address.port), tcp::resolver::numeric_service);
   for (const auto& entry : found) {
     if (entry.endpoint().address().is_v4()) return entry.endpoint();
@@ -118,7 +118,7 @@ tcp::endpoint resolve(asio::io_context& context, const Address& address) {
 
 }  // namespace
 
-/// Makes its own sockets: Asio's are not close-on-exec, and a worker that inherited one would keep it open.
+/// Creates the sockets itself: Asio's are not close-on-exec, and a worker that inherited one would keep it open.
 class HttpServer::Listener {
  public:
   Listener(const Address& address, const Metrics& metrics) : metrics_(metrics) {
@@ -127,7 +127,6 @@ class HttpServer::Listener {
     thread_ = os::background_thread([this] { context_.run(); });
   }
   Listener(const Listener&) = delete;
-  Listener& operator=(const Listener&) = delete;
   ~Listener() {
     context_.stop();
     thread_.join();
@@ -154,7 +153,7 @@ class HttpServer::Listener {
   void accept() {
     os::Descriptor client(::accept4(acceptor_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
     if (!client && errno != EAGAIN) {
-      // Out of descriptors, most likely, and trying again at once would spin.
+      // Probably out of descriptors, and retrying at once would spin.
       pause_.expires_after(kPauseAfterError);
       pause_.async_wait([this](ErrorCode /*error*/) { await_client(); });
       return;
@@ -170,12 +169,12 @@ class HttpServer::Listener {
     if (error) return;
     client.release();
     make_room();
-    const auto connection = std::make_shared<Connection>(std::move(socket), metrics_);
+    const auto connection = std::make_shared<HttpConnection>(std::move(socket), metrics_);
     connections_.push_back(connection);
     connection->start();
   }
 
-  /// The oldest goes, not the newest, so that idle clients cannot make a health check fail.
+  /// Closes the oldest connection, not the newest, so that idle clients cannot make a health check fail.
   void make_room() {
     std::erase_if(connections_, [](const auto& connection) { return connection.expired(); });
     if (connections_.size() < kMostConnections) return;
@@ -188,7 +187,7 @@ class HttpServer::Listener {
   Acceptor acceptor_{context_};
   Timer pause_{context_};
   tcp::endpoint endpoint_;
-  std::deque<std::weak_ptr<Connection>> connections_;
+  std::deque<std::weak_ptr<HttpConnection>> connections_;
   std::thread thread_;
 };
 

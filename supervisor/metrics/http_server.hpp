@@ -16,11 +16,11 @@ struct AddressError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Works on a thread of its own, so that no client can delay a run.
+/// Runs on a background thread, so that no client can delay a run.
 class HttpServer {
  public:
-  /// Takes `HOST:PORT`, `[IPV6]:PORT`, or for loopback `:PORT` or `PORT`; port 0 is any free one. Listens before it
-  /// returns. `metrics` must outlive it. Throws AddressError.
+  /// Takes `HOST:PORT`, `[IPV6]:PORT`, or `:PORT` or `PORT` for loopback; port 0 picks a free port. The server is
+  /// listening when the constructor returns. `metrics` must outlive the server. Throws AddressError.
   HttpServer(std::string_view host_port, const Metrics& metrics);
   ~HttpServer();
 

@@ -8,11 +8,11 @@
 namespace bulkhead::metrics {
 namespace {
 
-/// A damaged log must not be able to make series without end. Larger numbers count as NVML's "unknown".
+/// Larger numbers count as NVML's "unknown" Xid, so that a damaged log cannot create unlimited series.
 constexpr int kUnknownXid = 999;
 
 /// Prometheus's text format. Every name and label here is ours, so none needs escaping.
-class Page {
+class PrometheusPage {
  public:
   void family(std::string_view name, std::string_view type, std::string_view help) {
     family_ = name;
@@ -35,7 +35,7 @@ class Page {
     sample("", value);
   }
 
-  /// Every cause is there from the start, so that `increase()` sees the first of each.
+  /// Lists every cause, even at zero, so that Prometheus's `increase()` sees the first occurrence.
   void by_cause(const std::map<DeathCause, std::uint64_t>& counts) {
     for (std::size_t index = 0; index < kCauseNames.size(); ++index) {
       const auto cause = static_cast<DeathCause>(index);
@@ -43,7 +43,7 @@ class Page {
     }
   }
 
-  /// `counts` has one more than `bounds`, for what lies above them all.
+  /// `counts` has one more element than `bounds`, for the values above the last bound.
   void histogram(std::span<const double> bounds, std::span<const std::uint64_t> counts, double sum) {
     std::uint64_t so_far = 0;
     for (std::size_t index = 0; index < counts.size(); ++index) {
@@ -66,41 +66,36 @@ class Page {
 
 void Metrics::note(const Event& event) {
   const std::lock_guard lock(mutex_);
-  if (const auto* died = std::get_if<WorkerDied>(&event)) note_death(*died);
+  if (const auto* died = std::get_if<WorkerDied>(&event)) {
+    ++counts_.deaths[died->cause];
+    // Keep the first cause: a replacement that fails to start is not why the lane needs a new worker.
+    if (died->lane) awaiting_restart_.try_emplace(*died->lane, died->cause);
+  }
   if (const auto* restarted = std::get_if<LaneRestarted>(&event)) note_restart(*restarted);
-  if (std::holds_alternative<JobRetried>(event)) ++tallies_.retries;
-  if (std::holds_alternative<DeviceSuspended>(event)) ++tallies_.suspensions;
-  if (std::holds_alternative<DeviceRestored>(event)) ++tallies_.restorations;
-}
-
-void Metrics::note_death(const WorkerDied& died) {
-  ++tallies_.deaths[died.cause];
-  // A replacement that fails to start is not why the lane needs one.
-  if (died.lane) awaiting_restart_.try_emplace(*died.lane, died.cause);
+  if (std::holds_alternative<JobRetried>(event)) ++counts_.retries;
+  if (std::holds_alternative<DeviceSuspended>(event)) ++counts_.suspensions;
+  if (std::holds_alternative<DeviceRestored>(event)) ++counts_.restorations;
 }
 
 void Metrics::note_restart(const LaneRestarted& restarted) {
-  // Only the suspension of its device takes a lane's worker without a death being told.
+  // A lane restarts without a WorkerDied event only after its device was suspended.
   const auto death = awaiting_restart_.extract(restarted.lane);
-  ++tallies_.restarts[death ? death.mapped() : DeathCause::device];
+  ++counts_.restarts[death ? death.mapped() : DeathCause::device];
   const double seconds = restarted.recovery_ms / 1000;
-  ++tallies_.recoveries[std::ranges::lower_bound(kRecoveryBoundsSeconds, seconds) - kRecoveryBoundsSeconds.begin()];
-  tallies_.recovery_seconds += seconds;
+  ++counts_.recoveries[std::ranges::lower_bound(kRecoveryBoundsSeconds, seconds) - kRecoveryBoundsSeconds.begin()];
+  counts_.recovery_seconds += seconds;
 }
 
 void Metrics::count_xid(int xid) {
   const std::lock_guard lock(mutex_);
-  ++tallies_.xids[std::clamp(xid, 0, kUnknownXid)];
-}
-
-Metrics::Tallies Metrics::tallies() const {
-  const std::lock_guard lock(mutex_);
-  return tallies_;
+  ++counts_.xids[std::clamp(xid, 0, kUnknownXid)];
 }
 
 std::string Metrics::text() const {
-  const Tallies now = tallies();
-  Page page;
+  std::unique_lock lock(mutex_);
+  const EventCounts now = counts_;
+  lock.unlock();
+  PrometheusPage page;
   page.family("jobs_total", "counter", "Jobs that have finished, by status.");
   for (std::size_t index = 0; index < jobs_.size(); ++index) {
     page.labelled("status", kStatusNames[index], jobs_[index].load());

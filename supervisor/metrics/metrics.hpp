@@ -13,14 +13,14 @@
 
 namespace bulkhead::metrics {
 
-/// Fed by one thread, and read by any.
+/// One thread updates it, and any thread may read it.
 class Metrics {
  public:
   void count(Status status) { add_one(jobs_[static_cast<std::size_t>(status)]); }
-  /// Counts no Xid: those go through `count_xid`.
+  /// Ignores XidSeen events: Xids are counted by `count_xid`.
   void note(const Event& event);
   void count_xid(int xid);
-  /// `lanes_working` counts the lanes that can work: those on a device in use, even while they change workers.
+  /// `lanes_working` counts the lanes whose device is in use, including lanes that are changing workers.
   void set_gauges(std::uint32_t lanes_working, std::uint32_t lanes, std::uint32_t spares_ready,
                   std::uint64_t jobs_total) {
     lanes_working_.store(lanes_working, std::memory_order_relaxed);
@@ -33,13 +33,13 @@ class Metrics {
   [[nodiscard]] std::string text() const;
 
  private:
-  using Number = std::atomic<std::uint64_t>;
+  using AtomicCount = std::atomic<std::uint64_t>;
 
   static constexpr std::array kRecoveryBoundsSeconds{0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025,
                                                      0.05,    0.1,    0.25,  0.5,    1.0,   2.5,  10.0};
 
-  /// What changes seldom, and must be read as one.
-  struct Tallies {
+  /// The counters that change rarely. They are guarded by `mutex_`, so that a reader sees them consistently.
+  struct EventCounts {
     std::map<DeathCause, std::uint64_t> restarts;
     std::map<DeathCause, std::uint64_t> deaths;
     std::map<int, std::uint64_t> xids;
@@ -50,24 +50,22 @@ class Metrics {
     std::uint64_t restorations = 0;
   };
 
-  /// With one writer, no locked instruction is needed.
-  static void add_one(Number& number) {
+  /// There is only one writer, so a load and a store suffice and no locked instruction is needed.
+  static void add_one(AtomicCount& number) {
     number.store(number.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   }
 
-  void note_death(const WorkerDied& died);
   void note_restart(const LaneRestarted& restarted);
-  [[nodiscard]] Tallies tallies() const;
 
-  std::array<Number, kStatusNames.size()> jobs_{};
-  Number lanes_working_ = 0;
-  Number lanes_ = 0;
-  Number spares_ready_ = 0;
-  Number jobs_total_ = 0;
+  std::array<AtomicCount, kStatusNames.size()> jobs_{};
+  AtomicCount lanes_working_ = 0;
+  AtomicCount lanes_ = 0;
+  AtomicCount spares_ready_ = 0;
+  AtomicCount jobs_total_ = 0;
 
   mutable std::mutex mutex_;
-  Tallies tallies_;
-  std::map<std::uint32_t, DeathCause> awaiting_restart_;  ///< By lane.
+  EventCounts counts_;
+  std::map<std::uint32_t, DeathCause> awaiting_restart_;  ///< Why each lane's worker died.
 };
 
 }  // namespace bulkhead::metrics

@@ -24,7 +24,7 @@ struct ClientMemory {
   std::uint64_t offset = 0;
 };
 
-std::uint64_t plain_whole(const Node& node) {
+std::uint64_t read_whole_number(const Node& node) {
   std::uint64_t value = 0;
   const char* end = node.text.data() + node.text.size();
   const auto [stop, error] = std::from_chars(node.text.data(), end, value);
@@ -34,7 +34,7 @@ std::uint64_t plain_whole(const Node& node) {
   return value;
 }
 
-std::string handle_from(const Node& node) {
+std::string read_cuda_handle(const Node& node) {
   std::string handle;
   for (std::size_t at = 0; at + 2 <= node.text.size(); at += 2) {
     std::uint8_t byte = 0;
@@ -47,15 +47,16 @@ std::string handle_from(const Node& node) {
   return handle;
 }
 
-/// A pipe or a socket could hold a worker for ever.
-SharedFile file_from(const RequestLine& line, const Node& node, std::uint64_t end, int forbidden_mode) {
-  const std::uint64_t index = plain_whole(node);
+/// Accepts only regular files, because a pipe or a socket could block a worker for ever.
+SharedFile read_descriptor(const RequestLine& line, const Node& node, std::uint64_t end, int forbidden_mode) {
+  const std::uint64_t index = read_whole_number(node);
   if (index >= line.files.size()) {
     fail(node.where, fmt::format("there is no descriptor {}: the line came with {}", index, line.files.size()));
   }
   const int fd = line.files[index]->get();
   struct stat status {};
-  if (::fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) fail(node.where, "it is no regular file or memory file");
+  if (::fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
+    fail(node.where, "it is not a regular file or a memory file");
   if (static_cast<std::uint64_t>(status.st_size) < end) {
     fail(node.where, fmt::format("the file has {} bytes, but the buffer ends at byte {}", status.st_size, end));
   }
@@ -66,13 +67,13 @@ SharedFile file_from(const RequestLine& line, const Node& node, std::uint64_t en
   return line.files[index];
 }
 
-ClientMemory read_place(const RequestLine& line, const Node& node, std::uint64_t bytes, int forbidden_mode) {
+ClientMemory read_client_memory(const RequestLine& line, const Node& node, std::uint64_t bytes, int forbidden_mode) {
   const Node* descriptor = node.get("descriptor");
   const Node* handle = node.get("cuda_ipc");
   if ((descriptor == nullptr) == (handle == nullptr)) fail(node.where, "give either 'descriptor' or 'cuda_ipc'");
-  const std::uint64_t offset = node.get("offset") != nullptr ? plain_whole(*node.get("offset")) : 0;
-  if (handle != nullptr) return {nullptr, handle_from(*handle), offset};
-  return {file_from(line, *descriptor, offset + bytes, forbidden_mode), "", offset};
+  const std::uint64_t offset = node.get("offset") != nullptr ? read_whole_number(*node.get("offset")) : 0;
+  if (handle != nullptr) return {nullptr, read_cuda_handle(*handle), offset};
+  return {read_descriptor(line, *descriptor, offset + bytes, forbidden_mode), "", offset};
 }
 
 }  // namespace
@@ -84,26 +85,26 @@ config::Buffer read_attachment(const RequestLine& line, const config::Pair& pair
   const ipc::Type type = config::require_type(type_name.text, type_name.where);
   config::Buffer buffer{type};
   for (const Node* extent : node.require("shape", "an attachment").one_or_many()) {
-    buffer.shape.push_back(plain_whole(*extent));
+    buffer.shape.push_back(read_whole_number(*extent));
   }
   buffer.count = config::located(node.where, [&] { return config::element_count(buffer.shape, type); });
 
   BufferValue value{support::digest_of(fmt::format("attached {} {}", serial, pair.key->text)), type, buffer.count};
   value.fill.kind = ipc::Fill::Kind::data;
   value.fill.data_bytes = buffer.count * size_of(type);
-  ClientMemory place = read_place(line, node, value.fill.data_bytes, O_WRONLY);
-  value.fill.data_offset = place.offset;
-  value.fill.cuda_handle = std::move(place.cuda_handle);
-  value.sent = std::move(place.file);
+  ClientMemory memory = read_client_memory(line, node, value.fill.data_bytes, O_WRONLY);
+  value.fill.data_offset = memory.offset;
+  value.fill.cuda_handle = std::move(memory.cuda_handle);
+  value.sent = std::move(memory.file);
   buffer.source = std::make_shared<const BufferValue>(std::move(value));
   return buffer;
 }
 
 void add_delivery(Work& work, std::uint32_t slot, const RequestLine& line, const Node& target) {
   target.expect_keys(kTargetKeys, "a place to return a buffer to");
-  ClientMemory place = read_place(line, target, bytes_of(work.recipe.slots[slot]), O_RDONLY);
-  work.recipe.deliveries.push_back({slot, std::move(place.cuda_handle), place.offset});
-  if (place.file) work.delivery_files.push_back(std::move(place.file));
+  ClientMemory memory = read_client_memory(line, target, bytes_of(work.recipe.slots[slot]), O_RDONLY);
+  work.recipe.deliveries.push_back({slot, std::move(memory.cuda_handle), memory.offset});
+  if (memory.file) work.delivery_files.push_back(std::move(memory.file));
 }
 
 }  // namespace bulkhead::serving

@@ -1,4 +1,4 @@
-// A client's own memory, as `attach` and `return` name it: a file that it sent, or a CUDA IPC handle.
+// Parses `attach` and `return`, which name a client's own memory: a file that it sent, or a CUDA IPC handle.
 #pragma once
 
 #include "supervisor/config/declaration.hpp"
@@ -6,9 +6,9 @@
 
 namespace bulkhead::serving {
 
-/// Both throw InputError. `serial` must be no other line's.
+/// Both throw InputError. `serial` must be unique to this line.
 config::Buffer read_attachment(const RequestLine& line, const config::Pair& pair, std::uint64_t serial);
-/// Has `work` deliver a slot to the place that `target` names.
+/// Makes `work` copy a slot into the client memory that `target` names.
 void add_delivery(Work& work, std::uint32_t slot, const RequestLine& line, const config::Node& target);
 
 }  // namespace bulkhead::serving

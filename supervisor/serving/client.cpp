@@ -17,12 +17,12 @@ using support::JsonWriter;
 constexpr std::uint64_t kMostWaiting = 1024;
 constexpr std::size_t kMostUnsent = 16 << 20;
 constexpr std::size_t kMostNames = 4096;
-/// In one turn of the loop, so that the lanes and other clients have theirs.
+/// Lines handled per turn of the event loop, so that one client cannot starve the lanes or other clients.
 constexpr int kLinesAtOnce = 16;
 
 }  // namespace
 
-void append_refusal(std::string& out, std::uint64_t line, std::string_view name, std::string_view message) {
+void append_error_reply(std::string& out, std::uint64_t line, std::string_view name, std::string_view message) {
   JsonWriter(out).write_object([&](JsonWriter& json) {
     json.field("request", line);
     json.object("error", [&](JsonWriter& error) {
@@ -36,29 +36,29 @@ void append_refusal(std::string& out, std::uint64_t line, std::string_view name,
 
 bool Client::has_room() const { return unanswered_ + weight_ < kMostWaiting && connection_->unsent() < kMostUnsent; }
 
-bool Client::listen(Scheduler& scheduler) {
+bool Client::read_requests(Scheduler& scheduler) {
   int taken = 0;
   for (; taken < kLinesAtOnce && connection_ && has_room(); ++taken) {
-    std::optional<Connection::Received> received = connection_->receive();
+    std::optional<Connection::ReceivedLine> received = connection_->receive();
     if (!received) break;
-    take(std::move(*received), scheduler);
+    handle_line(std::move(*received), scheduler);
   }
   return taken > 0;
 }
 
-void Client::take(Connection::Received received, Scheduler& scheduler) {
-  using Flaw = Connection::Received::Flaw;
+void Client::handle_line(Connection::ReceivedLine received, Scheduler& scheduler) {
+  using Error = Connection::ReceivedLine::Error;
   const auto refuse = [this](std::string_view name, std::string_view message) {
-    append_refusal(connection_->outbox(), lines_, name, message);
+    append_error_reply(connection_->outbox(), lines_, name, message);
   };
   ++lines_;
-  if (received.flaw == Flaw::too_long) return refuse("LINE_TOO_LONG", "the line is longer than the limit of 4 MiB");
-  if (received.flaw == Flaw::too_many_files) {
-    return refuse("SERVER_FULL", "the line's descriptors are past the limit of 253, or of the server's open files");
+  if (received.error == Error::too_long) return refuse("LINE_TOO_LONG", "the line is longer than the limit of 4 MiB");
+  if (received.error == Error::too_many_files) {
+    return refuse("SERVER_FULL", "the line has more than 253 descriptors, or the server has too many open files");
   }
   if (config::trim(received.text).empty()) return;
-  if (server_.next_job > UINT32_MAX - RequestContext::kMostJobsInALine) {
-    return refuse("SERVER_FULL", "the server has numbered as many jobs as it can; start it again");
+  if (state_.next_job > UINT32_MAX - RequestContext::kMostJobsInALine) {
+    return refuse("SERVER_FULL", "the server has run out of job numbers; restart it");
   }
 
   const auto line = std::make_shared<RequestLine>(lines_, std::move(received.files));
@@ -68,18 +68,18 @@ void Client::take(Connection::Received received, Scheduler& scheduler) {
     if (!line->has_jobs()) declare(*line, scheduler);
     const JobIndex jobs = line->has_jobs() ? add_jobs(line, scheduler) : 0;
     if (wants_acknowledgement) acknowledge(jobs);
-  } catch (const config::InputError& problem) {
-    refuse("BAD_REQUEST", line->message_of(problem));
+  } catch (const config::InputError& error) {
+    refuse("BAD_REQUEST", line->message_of(error));
   }
 }
 
 JobIndex Client::add_jobs(const std::shared_ptr<const RequestLine>& line, Scheduler& scheduler) {
-  auto checked = std::make_unique<Request>(line, id_, names_, server_);
+  auto checked = std::make_unique<Request>(line, id_, names_, state_);
   require_room_for_names(
       std::ranges::count_if(checked->kept(), [this](const auto& kept) { return !names_.contains(kept.first); }));
   checked->commit();
   const std::shared_ptr<Request> request = source_.add(std::move(checked));
-  server_.next_job += request->size();
+  state_.next_job += request->size();
   unanswered_ += request->size();
   weight_ += line->weight();
   for (const auto& [name, buffer] : request->kept()) set_name(name, NamedBuffer{buffer, request}, scheduler);
@@ -87,9 +87,9 @@ JobIndex Client::add_jobs(const std::shared_ptr<const RequestLine>& line, Schedu
 }
 
 void Client::declare(const RequestLine& line, Scheduler& scheduler) {
-  const auto declared = RequestContext(line, names_, server_).declarations();
-  require_room_for_names(
-      std::ranges::count_if(declared, [this](const auto& one) { return one.second && !names_.contains(one.first); }));
+  const auto declared = RequestContext(line, names_, state_).declarations();
+  require_room_for_names(std::ranges::count_if(
+      declared, [this](const auto& declaration) { return declaration.second && !names_.contains(declaration.first); }));
   for (const auto& [name, buffer] : declared) {
     if (buffer) {
       set_name(name, {*buffer}, scheduler);
@@ -100,17 +100,17 @@ void Client::declare(const RequestLine& line, Scheduler& scheduler) {
 }
 
 void Client::require_room_for_names(std::size_t more) const {
-  // Each may hold a descriptor, and another on each device.
+  // Each named buffer may hold a descriptor, plus another on each device.
   const std::size_t most = std::min(kMostNames, descriptors_for_clients() / 8);
   if (names_.size() + more <= most) return;
-  config::fail(fmt::format("this goes past the limit of {} named buffers for one client; release some", most));
+  config::fail(fmt::format("this exceeds the limit of {} named buffers for one client; release some", most));
 }
 
 void Client::set_name(const std::string& name, NamedBuffer named, Scheduler& scheduler) {
   const config::Buffer& buffer = named.buffer;
   if (buffer.has_contents()) {
     named.held = {&scheduler.hold(buffer.source, {name, ipc::Role::in, buffer.type, buffer.count}),
-                  [&server = server_](scheduling::SharedBuffer* item) { server.let_go.push_back(item); }};
+                  [&server = state_](scheduling::SharedBuffer* shared) { server.to_release.push_back(shared); }};
   }
   names_[name] = std::move(named);
 }
@@ -120,8 +120,8 @@ void Client::acknowledge(JobIndex jobs) {
     json.field("request", lines_);
     json.object("server", [&](JsonWriter& server) {
       server.field("version", std::string_view(BULKHEAD_VERSION));
-      server.field("folder", server_.run_folder);
-      server.field("devices", server_.devices);
+      server.field("folder", state_.run_folder);
+      server.field("devices", state_.devices);
     });
     json.field("left", jobs);
   });
@@ -145,9 +145,9 @@ void Client::flush() {
   source_.pause(id_, connection_->unsent() >= kMostUnsent);
 }
 
-bool Client::satisfied() const { return connection_->drained() && unanswered_ == 0 && connection_->unsent() == 0; }
+bool Client::finished() const { return connection_->drained() && unanswered_ == 0 && connection_->unsent() == 0; }
 
-std::uint64_t Client::dismiss(Scheduler& scheduler) {
+std::uint64_t Client::disconnect(Scheduler& scheduler) {
   connection_.reset();
   const std::uint64_t unanswered = unanswered_;
   unanswered_ -= source_.cancel(id_);

@@ -1,4 +1,4 @@
-// One client: turns its lines into requests and names, answers it, and bounds what it can make the server hold.
+// One client of the server: turns its lines into requests, sends its replies, and limits the memory that it can use.
 #pragma once
 
 #include <optional>
@@ -10,33 +10,33 @@
 
 namespace bulkhead::serving {
 
-/// Appends the answer to a line, or to a connection, that is not taken.
-void append_refusal(std::string& out, std::uint64_t line, std::string_view name, std::string_view message);
+/// Appends the error reply for a rejected line, or for a rejected connection if `line` is 0.
+void append_error_reply(std::string& out, std::uint64_t line, std::string_view name, std::string_view message);
 
 class Client {
  public:
   Client(Owner id, os::Descriptor socket, ServerState& server, ClientJobSource& source)
-      : id_(id), connection_(std::in_place, std::move(socket)), server_(server), source_(source) {}
+      : id_(id), connection_(std::in_place, std::move(socket)), state_(server), source_(source) {}
 
-  /// Null once it has left.
+  /// Null once the client has disconnected.
   Connection* connection() { return connection_ ? &*connection_ : nullptr; }
-  /// Whether more of its lines would be taken now.
+  /// Whether the client is within its limits, so that more of its lines can be read.
   [[nodiscard]] bool has_room() const;
-  /// Takes some lines, and returns whether there were any.
-  bool listen(scheduling::Scheduler& scheduler);
+  /// Handles a few of the lines that have arrived, and returns whether there were any.
+  bool read_requests(scheduling::Scheduler& scheduler);
   void answer(const Request& request, const Result& result);
   void flush();
 
-  /// It has sent its last line, and has had every answer.
-  [[nodiscard]] bool satisfied() const;
-  /// Closes its socket and frees its buffers. Returns how many of its jobs had no answer.
-  std::uint64_t dismiss(scheduling::Scheduler& scheduler);
-  /// It has been dismissed, and its last job has ended.
+  /// Whether the client has sent its last line and received every reply.
+  [[nodiscard]] bool finished() const;
+  /// Closes the socket and frees the client's buffers. Returns how many of its jobs were unanswered.
+  std::uint64_t disconnect(scheduling::Scheduler& scheduler);
+  /// Whether the client has disconnected and its last job has ended.
   [[nodiscard]] bool gone() const { return !connection_ && unanswered_ == 0; }
 
  private:
-  void take(Connection::Received received, scheduling::Scheduler& scheduler);
-  /// Both throw InputError, and have then changed nothing.
+  void handle_line(Connection::ReceivedLine received, scheduling::Scheduler& scheduler);
+  /// If either throws InputError, it has changed nothing.
   JobIndex add_jobs(const std::shared_ptr<const RequestLine>& line, scheduling::Scheduler& scheduler);
   void declare(const RequestLine& line, scheduling::Scheduler& scheduler);
   void require_room_for_names(std::size_t more) const;
@@ -45,12 +45,12 @@ class Client {
 
   Owner id_;
   std::optional<Connection> connection_;
-  ServerState& server_;
+  ServerState& state_;
   ClientJobSource& source_;
-  Names names_;
+  NamedBuffers names_;
   std::uint64_t lines_ = 0;
   std::uint64_t unanswered_ = 0;
-  std::uint64_t weight_ = 0;  ///< Of the lines that have jobs unanswered.
+  std::uint64_t weight_ = 0;  ///< The total weight of the lines that have unanswered jobs.
 };
 
 }  // namespace bulkhead::serving

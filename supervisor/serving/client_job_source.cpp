@@ -3,7 +3,7 @@
 namespace bulkhead::serving {
 namespace {
 
-/// Further names share the last.
+/// Any further job names share one entry.
 constexpr std::uint32_t kMostEntries = 1 << 16;
 
 }  // namespace
@@ -18,7 +18,7 @@ std::shared_ptr<Request> ClientJobSource::add(std::unique_ptr<Request> request) 
   });
   known_[shared->first()] = shared.get();
   queues_[shared->owner()].waiting.push_back(shared.get());
-  return open_[shared->first()] = shared;
+  return unanswered_[shared->first()] = shared;
 }
 
 void ClientJobSource::pause(Owner owner, bool paused) {
@@ -31,39 +31,34 @@ std::uint64_t ClientJobSource::cancel(Owner owner) {
   std::uint64_t cancelled = 0;
   for (Request* request : std::exchange(found->second.waiting, {})) {
     cancelled += request->cancel();
-    if (request->unanswered() == 0) open_.erase(request->first());
+    if (request->unanswered() == 0) unanswered_.erase(request->first());
   }
-  if (found->second.given == 0) queues_.erase(found);
+  if (found->second.in_scheduler == 0) queues_.erase(found);
   return cancelled;
 }
 
 std::shared_ptr<const Request> ClientJobSource::answer(JobIndex index) {
-  const auto found = std::prev(open_.upper_bound(index));
+  const auto found = std::prev(unanswered_.upper_bound(index));
   std::shared_ptr<Request> request = found->second;
   request->count_answer();
-  if (request->unanswered() == 0) open_.erase(found);
+  if (request->unanswered() == 0) unanswered_.erase(found);
   Queue& queue = queues_.at(request->owner());
-  if (--queue.given == 0 && queue.waiting.empty()) queues_.erase(request->owner());
+  if (--queue.in_scheduler == 0 && queue.waiting.empty()) queues_.erase(request->owner());
   return request;
 }
 
-ClientJobSource::Queue* ClientJobSource::next_queue() {
-  for (auto& [owner, queue] : queues_) {
-    if (!queue.waiting.empty() && !queue.paused && queue.given < most_given_) return &queue;
-  }
-  return nullptr;
-}
-
 std::optional<Admission> ClientJobSource::next() {
-  Queue* queue = next_queue();
-  if (queue == nullptr) return std::nullopt;
-  ++queue->given;
-  Admission admission = queue->waiting.front()->give();
-  if (queue->waiting.front()->all_given()) queue->waiting.pop_front();
-  return with_entry(std::move(admission));
+  for (auto& [owner, queue] : queues_) {
+    if (queue.waiting.empty() || queue.paused || queue.in_scheduler >= most_in_scheduler_) continue;
+    ++queue.in_scheduler;
+    Admission admission = queue.waiting.front()->take_next();
+    if (queue.waiting.front()->all_taken()) queue.waiting.pop_front();
+    return with_entry(std::move(admission));
+  }
+  return std::nullopt;
 }
 
-/// Jobs of one entry are taken to be alike, for estimates of time and in reports. Here that is jobs of one name.
+/// Time estimates and reports treat jobs of one entry as alike. A server has no config, so each job name is an entry.
 Admission ClientJobSource::with_entry(Admission admission) {
   Job& job = admission.job;
   if (entries_.size() < kMostEntries) entries_.try_emplace(job.name, entries_.size());

@@ -13,17 +13,17 @@ namespace bulkhead::serving {
 
 class ClientJobSource : public scheduling::JobSource {
  public:
-  explicit ClientJobSource(std::uint32_t lanes) : most_given_(std::max(256U, 32 * lanes)) {}
+  explicit ClientJobSource(std::uint32_t lanes) : most_in_scheduler_(std::max(256U, 32 * lanes)) {}
 
-  /// Whoever keeps the result keeps its jobs known, and must not outlive this.
+  /// The request's jobs can be looked up for as long as the returned pointer lives. It must not outlive this object.
   std::shared_ptr<Request> add(std::unique_ptr<Request> request);
-  /// Holds an owner's further jobs back, or lets them go on.
+  /// Stops or resumes handing the owner's jobs to the scheduler.
   void pause(Owner owner, bool paused);
-  /// Drops an owner's jobs that have not been given, and returns how many.
+  /// Drops the owner's jobs that the scheduler has not taken yet, and returns how many there were.
   std::uint64_t cancel(Owner owner);
   /// Counts the job as answered, and returns its request.
   std::shared_ptr<const Request> answer(JobIndex index);
-  /// No more will be added.
+  /// Declares that no more requests will be added.
   void close() { closed_ = true; }
 
   std::optional<scheduling::Admission> next() override;
@@ -40,21 +40,20 @@ class ClientJobSource : public scheduling::JobSource {
  private:
   struct Queue {
     std::deque<Request*> waiting;
-    std::uint32_t given = 0;  ///< And not yet answered.
+    std::uint32_t in_scheduler = 0;  ///< Jobs that the scheduler has taken and that are not answered yet.
     bool paused = false;
   };
 
-  Queue* next_queue();
   [[nodiscard]] Request* find(JobIndex index) const;
   scheduling::Admission with_entry(scheduling::Admission admission);
 
-  std::uint32_t most_given_;  ///< For one owner, so that none fills the scheduler.
+  std::uint32_t most_in_scheduler_;  ///< Per owner, so that one client cannot fill the scheduler.
   bool closed_ = false;
-  std::map<Owner, Queue> queues_;  ///< Of the owners that have jobs.
+  std::map<Owner, Queue> queues_;  ///< Only for owners that have jobs.
   std::unordered_map<std::string, std::uint32_t> entries_;
-  // By first job, and in this order, since a request takes itself out of the one as it leaves the other.
+  // Both are keyed by first job. `known_` is declared first because a request's deleter erases from it.
   std::map<JobIndex, Request*> known_;
-  std::map<JobIndex, std::shared_ptr<Request>> open_;
+  std::map<JobIndex, std::shared_ptr<Request>> unanswered_;
 };
 
 }  // namespace bulkhead::serving

@@ -19,18 +19,18 @@ std::size_t descriptors_for_clients() {
   return most;
 }
 
-// The lowest free number is always the one given out, so a number tells how many are in use.
-bool can_spare(int descriptor) { return static_cast<std::size_t>(descriptor) < descriptors_for_clients(); }
+// The kernel always hands out the lowest free number, so a new descriptor's number shows how many are in use.
+bool is_within_client_limit(int descriptor) { return static_cast<std::size_t>(descriptor) < descriptors_for_clients(); }
 
-std::optional<Connection::Received> Connection::receive() {
+std::optional<Connection::ReceivedLine> Connection::receive() {
   for (;;) {
     const std::size_t newline = inbox_.find('\n', scanned_);
     scanned_ = std::min(newline, inbox_.size());
     const bool whole = newline != std::string::npos || (ended_ && start_ < inbox_.size());
     const bool too_long = scanned_ - start_ > kLongestLine;
     if (whole || too_long) {
-      Received received = take(scanned_);
-      if (too_long) received = {.flaw = Received::Flaw::too_long};
+      ReceivedLine received = take_line(scanned_);
+      if (too_long) received = {.error = ReceivedLine::Error::too_long};
       if (!std::exchange(skipping_, !whole)) return received;
     } else if (std::exchange(readable_, false) && !ended_) {
       read();
@@ -40,10 +40,10 @@ std::optional<Connection::Received> Connection::receive() {
   }
 }
 
-Connection::Received Connection::take(std::size_t end) {
+Connection::ReceivedLine Connection::take_line(std::size_t end) {
   const std::string_view text = std::string_view(inbox_).substr(start_, end - start_);
   scanned_ = start_ = std::min(end + 1, inbox_.size());
-  Received received = std::exchange(start_ == inbox_.size() ? last_ : first_, {});
+  ReceivedLine received = std::exchange(start_ == inbox_.size() ? last_ : first_, {});
   received.text = text;
   return received;
 }
@@ -66,16 +66,16 @@ void Connection::read() {
   // Descriptors that came with the start of a line must not pass to a later one.
   if (fresh.find('\n') < fresh.size() - 1) first_ = std::exchange(last_, {});
   inbox_ += fresh;
-  bool lacking = (header.msg_flags & MSG_CTRUNC) != 0;
+  bool over_limit = (header.msg_flags & MSG_CTRUNC) != 0;
   if (rights != nullptr && rights->cmsg_type == SCM_RIGHTS) {
     for (std::size_t i = 0; i < (rights->cmsg_len - CMSG_LEN(0)) / sizeof(int); ++i) {
       int file = -1;
       std::memcpy(&file, CMSG_DATA(rights) + i * sizeof file, sizeof file);
       last_.files.emplace_back(file);
-      lacking |= !can_spare(file) || last_.files.size() > kMostFiles;
+      over_limit |= !is_within_client_limit(file) || last_.files.size() > kMostFiles;
     }
   }
-  if (lacking) last_ = {.flaw = Received::Flaw::too_many_files};
+  if (over_limit) last_ = {.error = ReceivedLine::Error::too_many_files};
 }
 
 void Connection::flush() {

@@ -25,7 +25,7 @@ void remove_if_stale(const sockaddr_un& address) {
   const char* path = address.sun_path;
   struct stat status {};
   if (::lstat(path, &status) != 0) return;
-  if (!S_ISSOCK(status.st_mode)) refuse_socket(path, "something that is no socket has that name");
+  if (!S_ISSOCK(status.st_mode)) refuse_socket(path, "the path exists and is not a socket");
   const os::Descriptor probe = new_socket();
   if (::connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 || errno == EAGAIN) {
     refuse_socket(path, "another server is listening there");
@@ -38,12 +38,13 @@ void remove_if_stale(const sockaddr_un& address) {
 Listener::Listener(const std::filesystem::path& path) : path_(path), socket_(new_socket()) {
   sockaddr_un address{AF_UNIX};
   if (path.empty() || path.native().size() >= sizeof address.sun_path) {
-    refuse_socket(path.native(), fmt::format("a socket's path has 1 to {} bytes", sizeof address.sun_path - 1));
+    refuse_socket(path.native(),
+                  fmt::format("a socket's path must be 1 to {} bytes long", sizeof address.sun_path - 1));
   }
   path.native().copy(address.sun_path, sizeof address.sun_path);
   remove_if_stale(address);
 
-  // Through the mask, so that there is no moment at which others may connect. No other thread exists yet.
+  // The umask leaves no moment in which other users could connect. Changing it is safe: there are no other threads yet.
   const mode_t mask = ::umask(0177);
   const bool bound = ::bind(fd(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
   ::umask(mask);

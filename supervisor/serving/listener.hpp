@@ -1,4 +1,4 @@
-// The server's socket, which is for its owner alone.
+// The server's listening socket, which only the user who started the server may connect to.
 #pragma once
 
 #include <sys/types.h>
@@ -15,11 +15,11 @@ class Listener {
   /// Replaces a socket that a killed server left behind, and nothing else. Throws ConfigError.
   explicit Listener(const std::filesystem::path& path);
   Listener(const Listener&) = delete;
-  /// Removes the socket, unless another has taken its place.
+  /// Removes the socket file, unless another server has replaced it.
   ~Listener();
 
   [[nodiscard]] int fd() const { return socket_.get(); }
-  /// Nothing if nobody waits, or if the one who did is another user.
+  /// Returns nothing if no connection is waiting, or if it comes from another user.
   std::optional<os::Descriptor> accept();
 
  private:

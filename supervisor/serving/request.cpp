@@ -13,7 +13,7 @@ namespace bulkhead::serving {
 using config::fail;
 using config::Node;
 
-Request::Request(std::shared_ptr<const RequestLine> line, Owner owner, const Names& names, ServerState& server)
+Request::Request(std::shared_ptr<const RequestLine> line, Owner owner, const NamedBuffers& names, ServerState& server)
     : line_(std::move(line)),
       owner_(owner),
       context_(*line_, names, server),
@@ -53,9 +53,9 @@ void Request::read_keeps(const Node& keeps) {
   }
 }
 
-scheduling::Admission Request::give() {
-  scheduling::Admission admission = admission_of(first() + given_++, true);
-  // Not for `again`: by then the client has its answer, and may have put that memory to other uses.
+scheduling::Admission Request::take_next() {
+  scheduling::Admission admission = admission_of(first() + taken_++, true);
+  // Only the first run delivers. By the time of `again`, the client has its answer and may have reused that memory.
   if (delivering_) admission.job.work = std::move(delivering_);
   return admission;
 }
@@ -71,13 +71,13 @@ scheduling::Admission Request::admission_of(JobIndex index, bool report) {
 }
 
 JobIndex Request::cancel() {
-  const JobIndex cancelled = size() - std::exchange(given_, size());
+  const JobIndex cancelled = size() - std::exchange(taken_, size());
   unanswered_ -= cancelled;
   return cancelled;
 }
 
 void Request::count_answer() {
-  if (--unanswered_ == 0) context_.let_go();
+  if (--unanswered_ == 0) context_.release_borrowed();
 }
 
 void Request::set_outcome(JobIndex index, scheduling::JobOutcome outcome, std::optional<std::uint64_t> hash) {
@@ -92,7 +92,7 @@ std::optional<std::uint64_t> Request::hash(JobIndex index) const {
 
 bool Request::awaited(JobOutput output) const {
   const std::span<const config::Use> uses = plan_.uses_of(output.job);
-  const auto to_come = std::ranges::lower_bound(uses, first() + given_, {}, &config::Use::consumer);
+  const auto to_come = std::ranges::lower_bound(uses, first() + taken_, {}, &config::Use::consumer);
   return std::ranges::find(to_come, uses.end(), output.slot, &config::Use::slot) != uses.end();
 }
 

@@ -1,4 +1,4 @@
-// The jobs of one line, from its arrival until the last is answered, and for as long as an output of it is kept.
+// The jobs of one request line. It lives until the last is answered, and for as long as one of its outputs is kept.
 #pragma once
 
 #include <map>
@@ -16,22 +16,22 @@ namespace bulkhead::serving {
 class Request {
  public:
   /// Checks every job. Throws InputError.
-  Request(std::shared_ptr<const RequestLine> line, Owner owner, const Names& names, ServerState& server);
+  Request(std::shared_ptr<const RequestLine> line, Owner owner, const NamedBuffers& names, ServerState& server);
 
-  /// Once nothing can refuse it any more.
+  /// Call once the request can no longer be rejected.
   void commit() { context_.commit(); }
 
   [[nodiscard]] const RequestLine& line() const { return *line_; }
   [[nodiscard]] Owner owner() const { return owner_; }
   [[nodiscard]] JobIndex first() const { return context_.first_job(); }
   [[nodiscard]] JobIndex size() const { return plan_.size(); }
-  /// What `keep` asks for, by new name.
+  /// The outputs that `keep` names, by their new names.
   [[nodiscard]] const std::map<std::string, config::Buffer>& kept() const { return kept_; }
 
-  [[nodiscard]] bool all_given() const { return given_ == size(); }
-  scheduling::Admission give();
+  [[nodiscard]] bool all_taken() const { return taken_ == size(); }
+  scheduling::Admission take_next();
   scheduling::Admission again(JobIndex index) { return admission_of(index, false); }
-  /// Gives up the jobs that have not been given, and returns how many those were.
+  /// Cancels the jobs that the scheduler has not taken yet, and returns how many there were.
   JobIndex cancel();
   /// Counts one more job as answered.
   void count_answer();
@@ -44,7 +44,7 @@ class Request {
   std::string id(JobIndex index) { return plan_.identity(index).id; }
 
  private:
-  /// The output that a member of `return` or `keep` is about.
+  /// The job output that a key of `return` or `keep` names.
   config::Output output_for(const config::Pair& pair);
   void read_returns(const config::Node& returns);
   void read_keeps(const config::Node& keeps);
@@ -54,10 +54,10 @@ class Request {
   Owner owner_;
   RequestContext context_;
   config::Plan plan_;
-  std::shared_ptr<const Work> delivering_;  ///< The one job's work, with `return` added.
+  std::shared_ptr<const Work> delivering_;  ///< The work of the line's only job, with the deliveries of `return` added.
   std::map<std::string, config::Buffer> kept_;
 
-  JobIndex given_ = 0;
+  JobIndex taken_ = 0;
   JobIndex unanswered_;
   std::vector<scheduling::JobOutcome> outcomes_;
   std::map<JobIndex, std::uint64_t> hashes_;

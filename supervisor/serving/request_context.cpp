@@ -13,10 +13,10 @@ using config::fail;
 using config::Node;
 using config::quote;
 
-RequestContext::RequestContext(const RequestLine& line, const Names& names, ServerState& server)
+RequestContext::RequestContext(const RequestLine& line, const NamedBuffers& names, ServerState& server)
     : line_(line),
       names_(&names),
-      server_(server),
+      state_(server),
       folder_(server.working_folder),
       first_job_(server.next_job),
       serial_(++server.last_serial) {
@@ -66,30 +66,30 @@ config::Revision RequestContext::revision_of(const ipc::ModuleSpec& spec) {
   const std::optional<support::Digest> key = SourceRevisions::key_of(spec);
   if (!key) return {};
   const auto [place, fresh] = revisions_.try_emplace(*key);
-  if (fresh) place->second = server_.revisions.of(spec, *key, serial_);
+  if (fresh) place->second = state_.revisions.of(spec, *key, serial_);
   return place->second;
 }
 
 void RequestContext::commit() {
   names_ = nullptr;
-  server_.saved_files.insert(saved_files_.begin(), saved_files_.end());
-  server_.saved_folders.insert(saved_folders_.begin(), saved_folders_.end());
+  state_.saved_files.insert(saved_files_.begin(), saved_files_.end());
+  state_.saved_folders.insert(saved_folders_.begin(), saved_folders_.end());
 }
 
-// A save that fails ends the run, and one client's choice of a name must not do that.
+// A failed save ends the whole run, so reject any path that is bound to fail.
 void RequestContext::claim_save(const std::string& path) {
   const auto hash_of = [&](std::size_t length) { return support::digest_of(path.substr(0, length)).low; };
-  if (server_.saved_folders.contains(hash_of(path.size()))) {
+  if (state_.saved_folders.contains(hash_of(path.size()))) {
     fail(fmt::format("cannot save to {}: an earlier line made that a folder", quote(path)));
   }
   for (std::size_t slash = path.find('/'); slash != std::string::npos; slash = path.find('/', slash + 1)) {
-    if (server_.saved_files.contains(hash_of(slash))) {
+    if (state_.saved_files.contains(hash_of(slash))) {
       fail(fmt::format("cannot save to {}: {} is saved as a file", quote(path), quote(path.substr(0, slash))));
     }
     saved_folders_.push_back(hash_of(slash));
   }
   constexpr std::size_t kRoomForATemporaryName = 64;
-  if (server_.run_folder.size() + path.size() + kRoomForATemporaryName > PATH_MAX) {
+  if (state_.run_folder.size() + path.size() + kRoomForATemporaryName > PATH_MAX) {
     fail(fmt::format("cannot save to {}: the path is too long", quote(path)));
   }
   saved_files_.push_back(hash_of(path.size()));

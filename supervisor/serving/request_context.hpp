@@ -1,4 +1,4 @@
-// What surrounds one line: its folder, its attachments, and the buffers that its client has named before.
+// What a request line's jobs can refer to: its folder, its attachments, and the client's named buffers.
 #pragma once
 
 #include <map>
@@ -15,24 +15,24 @@ namespace bulkhead::serving {
 
 class Request;
 
-/// A buffer that outlasts its line.
+/// A client's buffer that outlives the line that declared or kept it.
 struct NamedBuffer {
   config::Buffer buffer;
-  std::shared_ptr<Request> maker;                  ///< Of an output, so that it can be made again.
-  std::shared_ptr<scheduling::SharedBuffer> held;  ///< Keeps it on the device.
+  std::shared_ptr<Request> producer;               ///< For a kept output, so that it can be recomputed.
+  std::shared_ptr<scheduling::SharedBuffer> held;  ///< Keeps the buffer on the device.
 };
-using Names = std::unordered_map<std::string, NamedBuffer>;
+using NamedBuffers = std::unordered_map<std::string, NamedBuffer>;
 
 class RequestContext : public config::PlanContext {
  public:
   /// Throws InputError.
-  RequestContext(const RequestLine& line, const Names& names, ServerState& server);
+  RequestContext(const RequestLine& line, const NamedBuffers& names, ServerState& server);
 
-  /// Once the line is accepted: its names go on meaning what they meant then, and its paths to save to are taken.
+  /// Call once the line is accepted: fixes what its buffer names refer to, and reserves its save paths.
   void commit();
-  /// Once its jobs have ended, so that a chain of kept outputs does not keep every link.
-  void let_go() { borrowed_.clear(); }
-  /// What a line without jobs declares and attaches; nothing for a name that it removes. Throws InputError.
+  /// Call once the line's jobs have ended, so that a chain of kept outputs does not keep every earlier output alive.
+  void release_borrowed() { borrowed_.clear(); }
+  /// The buffers that a line without jobs declares or attaches, with nullopt for a removed name. Throws InputError.
   std::map<std::string, std::optional<config::Buffer>> declarations();
 
   [[nodiscard]] std::string folder() const override { return folder_; }
@@ -44,8 +44,8 @@ class RequestContext : public config::PlanContext {
 
  private:
   const RequestLine& line_;
-  const Names* names_;
-  ServerState& server_;
+  const NamedBuffers* names_;
+  ServerState& state_;
   std::string folder_;
   JobIndex first_job_;
   std::uint64_t serial_;

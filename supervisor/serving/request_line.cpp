@@ -27,19 +27,19 @@ RequestLine::RequestLine(std::uint64_t line_number, std::vector<os::Descriptor> 
 Node& RequestLine::make(Node::Kind kind, std::string_view text) {
   Node& node = nodes_.emplace_back();
   node.kind = kind;
-  node.where = written_->where;
+  node.where = parsed_->where;
   node.text = text;
   return node;
 }
 
 void RequestLine::read(std::string_view text) {
   bytes_ = text.size();
-  written_ = &config::load_json(text, static_cast<std::uint32_t>(number), nodes_);
-  if (!written_->is_map()) fail("a line must be a JSON object, such as a job");
+  parsed_ = &config::load_json(text, static_cast<std::uint32_t>(number), nodes_);
+  if (!parsed_->is_map()) fail("a line must be a JSON object, such as a job");
 
   Node& rest = make(Node::Kind::map);
   config_ = &rest;
-  for (const Pair& pair : written_->pairs) {
+  for (const Pair& pair : parsed_->pairs) {
     if (is_among(kSettingKeys, pair)) fail(config::quote(pair.key->text) + " is chosen when the server starts");
     if (!is_among(kServerKeys, pair)) rest.add(pair);
   }
@@ -54,22 +54,22 @@ void RequestLine::read(std::string_view text) {
     return;
   }
   for (const std::string_view key : {"defaults", "return", "keep"}) {
-    if (written_->get(key) != nullptr) fail(config::quote(key) + " is for the jobs of its own line, which has none");
+    if (parsed_->get(key) != nullptr) fail(config::quote(key) + " is for the jobs of its own line, which has none");
   }
-  if (written_->get("buffers") == nullptr && written_->get("attach") == nullptr && !wants_acknowledgement()) {
+  if (parsed_->get("buffers") == nullptr && parsed_->get("attach") == nullptr && !wants_acknowledgement()) {
     fail("the line asks for nothing: it needs a job, 'jobs', 'buffers' or 'attach'");
   }
 }
 
 bool RequestLine::wants_acknowledgement() const {
-  const Node* flag = written_->get("acknowledge");
+  const Node* flag = parsed_->get("acknowledge");
   if (flag != nullptr && flag->text != "true" && flag->text != "false") fail(flag->where, "it must be true or false");
   return flag != nullptr && flag->text == "true";
 }
 
-std::string RequestLine::message_of(const config::InputError& problem) const {
-  const std::string path = written_ != nullptr && problem.where ? config::path_to(*written_, *problem.where) : "";
-  return path.empty() ? problem.what() : path + ": " + problem.what();
+std::string RequestLine::message_of(const config::InputError& error) const {
+  const std::string path = parsed_ != nullptr && error.where ? config::path_to(*parsed_, *error.where) : "";
+  return path.empty() ? error.what() : path + ": " + error.what();
 }
 
 }  // namespace bulkhead::serving

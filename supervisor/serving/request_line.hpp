@@ -1,4 +1,4 @@
-// A client's line, taken apart: the config that it holds, and the keys that only a server knows.
+// A parsed request line: the config that it contains, and the keys that only a server accepts.
 #pragma once
 
 #include <cstdint>
@@ -17,16 +17,16 @@ class RequestLine {
 
   /// Throws InputError.
   void read(std::string_view text);
-  /// The cause, behind the way to its place in the line.
-  [[nodiscard]] std::string message_of(const config::InputError& problem) const;
+  /// The error's message, preceded by the path to the offending value in the line.
+  [[nodiscard]] std::string message_of(const config::InputError& error) const;
 
-  /// One of the line's own keys; null if it is not there.
-  [[nodiscard]] const config::Node* operator[](std::string_view key) const { return written_->get(key); }
-  /// As a config file's top level. Without `jobs`, the line only declares buffers.
+  /// The value of a top-level key, or null if the line does not have it.
+  [[nodiscard]] const config::Node* operator[](std::string_view key) const { return parsed_->get(key); }
+  /// The line in the form of a config file's top level. Without `jobs`, the line only declares buffers.
   [[nodiscard]] const config::Node& config() const { return *config_; }
   [[nodiscard]] bool has_jobs() const { return config_->find("jobs") != nullptr; }
   [[nodiscard]] bool wants_acknowledgement() const;
-  /// For the limit on what a client may have waiting, in which a job counts 1.
+  /// The line's size, for the limit on what a client may have waiting. One job has a weight of 1.
   [[nodiscard]] std::size_t weight() const { return files.size() + nodes_.size() / 512 + bytes_ / (64 << 10); }
 
   const std::uint64_t number;
@@ -37,7 +37,7 @@ class RequestLine {
 
   config::NodeStore nodes_;
   std::size_t bytes_ = 0;
-  const config::Node* written_ = nullptr;
+  const config::Node* parsed_ = nullptr;
   const config::Node* config_ = nullptr;
 };
 

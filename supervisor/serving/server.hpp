@@ -1,4 +1,4 @@
-// The server's part of each turn of the event loop: it admits clients, hears them, and hands out their results.
+// The server's share of the event loop: it accepts clients, reads their requests and sends their results.
 #pragma once
 
 #include <map>
@@ -15,10 +15,10 @@ class Server : public engine::LoopHooks {
   /// With `until_eof`, the server ends when its standard input does.
   Server(Listener& listener, processes::Reactor& reactor, const scheduling::Layout& layout, bool until_eof);
 
-  /// Before the loop begins.
+  /// Call before the event loop starts.
   void open(engine::Recorder& recorder);
   scheduling::JobSource& source() { return source_; }
-  /// Sends the results that have come in, as far as there is room.
+  /// Sends finished results to their clients, as far as the sockets have room. Returns whether there were any.
   bool deliver();
 
   void before_step(scheduling::Scheduler& scheduler, const engine::Executor& executor) override;
@@ -29,26 +29,26 @@ class Server : public engine::LoopHooks {
  private:
   struct ClientSlot {
     Client client;
-    std::uint32_t interest = 0;
+    std::uint32_t watched_events = 0;
   };
 
   bool watch(int operation, int fd, std::uint64_t token, std::uint32_t events);
-  void admit();
+  void accept_client();
   void read_standard_input();
   void close(scheduling::Scheduler& scheduler);
-  /// Dismisses a client that is done, and otherwise listens for what can be done for it.
-  void tend(Owner id, ClientSlot& slot, scheduling::Scheduler& scheduler);
-  void dismiss(Owner id, Client& client, scheduling::Scheduler& scheduler);
+  /// Disconnects a client that is finished or broken, and otherwise updates the events that epoll watches for it.
+  void update_client(Owner id, ClientSlot& slot, scheduling::Scheduler& scheduler);
+  void disconnect(Owner id, Client& client, scheduling::Scheduler& scheduler);
 
   Listener& listener_;
   os::Descriptor poller_;
   engine::Recorder* recorder_ = nullptr;
   bool closing_ = false;
-  bool stirred_ = false;  ///< In this turn.
+  bool active_ = false;  ///< Whether anything happened in this turn of the loop.
   Duration spin_;
-  scheduling::Time awake_until_;
+  scheduling::Time spin_until_;
 
-  ServerState server_;
+  ServerState state_;
   ClientJobSource source_;
   std::map<Owner, ClientSlot> clients_;
   Owner last_client_ = 0;

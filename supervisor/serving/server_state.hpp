@@ -1,4 +1,4 @@
-// What the lines of all clients share.
+// The state that all clients' requests share.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +20,7 @@ struct ServerState {
   std::uint64_t last_serial = 0;
   JobIndex next_job = 0;
   SourceRevisions revisions;
-  std::vector<scheduling::SharedBuffer*> let_go;  ///< Held buffers that the scheduler is to release.
+  std::vector<scheduling::SharedBuffer*> to_release;  ///< Held buffers that the scheduler is to release.
   /// Hashes of the paths under `outputs/` that lines have asked for.
   std::unordered_set<std::uint64_t> saved_files;
   std::unordered_set<std::uint64_t> saved_folders;

@@ -9,7 +9,7 @@ namespace {
 
 using ipc::SourceKind;
 
-constexpr std::size_t kMostKnown = 4096;
+constexpr std::size_t kMostScanned = 4096;
 /// How many bytes of a module's files are read for each line.
 constexpr std::uint64_t kMostCompared = 256 << 10;
 
@@ -38,30 +38,30 @@ std::optional<support::Digest> SourceRevisions::key_of(const ipc::ModuleSpec& sp
                                                         .libs = spec.libs}));
 }
 
-SourceRevisions::Known SourceRevisions::scan(const ipc::ModuleSpec& spec) {
-  const auto start = std::chrono::steady_clock::now();
-  Known known;
+SourceRevisions::ScannedFiles SourceRevisions::scan(const ipc::ModuleSpec& spec) {
+  const auto start = os::Clock::now();
+  ScannedFiles scanned;
   std::vector<std::string> files;
   if (spec.kind != SourceKind::cuda_text) files.push_back(spec.source);
   if (spec.kind == SourceKind::cuda_file || spec.kind == SourceKind::cuda_text) {
     const compiler::OwnHeaders headers = compiler::own_headers({&spec, 1});
     files.insert(files.end(), headers.paths.begin(), headers.paths.end());
-    known.complete = headers.complete;
+    scanned.complete = headers.complete;
   }
-  known.stamp = stamp_of(files);
-  known.files = std::make_shared<const std::vector<std::string>>(std::move(files));
-  // Only a scan finds a header that has appeared, so one is made whenever that takes a small share of the time.
-  known.next_scan = start + 10 * (std::chrono::steady_clock::now() - start);
-  return known;
+  scanned.stamp = stamp_of(files);
+  scanned.files = std::make_shared<const std::vector<std::string>>(std::move(files));
+  // Only a scan finds a newly created header, so rescan as often as possible within a tenth of the time.
+  scanned.next_scan = start + 10 * (os::Clock::now() - start);
+  return scanned;
 }
 
 config::Revision SourceRevisions::of(const ipc::ModuleSpec& spec, support::Digest key, std::uint64_t serial) {
-  if (known_.size() >= kMostKnown) known_.clear();
-  Known& known = known_[key];
-  if (std::chrono::steady_clock::now() >= known.next_scan || stamp_of(*known.files) != known.stamp) known = scan(spec);
-  // Where only a compiler knows the files, each line has a module of its own, and the compile cache decides.
-  return {known.complete ? known.stamp : support::Digest{serial, 0},
-          [files = known.files, stamp = known.stamp] { return stamp_of(*files) == stamp; }};
+  if (scanned_.size() >= kMostScanned) scanned_.clear();
+  ScannedFiles& scanned = scanned_[key];
+  if (os::Clock::now() >= scanned.next_scan || stamp_of(*scanned.files) != scanned.stamp) scanned = scan(spec);
+  // If only the compiler can tell which files are read, each line gets its own module and the compile cache decides.
+  return {scanned.complete ? scanned.stamp : support::Digest{serial, 0},
+          [files = scanned.files, stamp = scanned.stamp] { return stamp_of(*files) == stamp; }};
 }
 
 }  // namespace bulkhead::serving

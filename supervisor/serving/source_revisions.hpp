@@ -1,7 +1,6 @@
-// Notices when a module's files change, so that a job never runs other code than was there when it was asked for.
+// Detects changes to a module's files, so that a job runs the code that was on disk when it was requested.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -10,27 +9,28 @@
 #include <vector>
 
 #include "supervisor/config/plan_context.hpp"
+#include "support/os/clock.hpp"
 
 namespace bulkhead::serving {
 
 class SourceRevisions {
  public:
-  /// Equal for modules that read the same files; nothing for one that reads none.
+  /// A key that is equal for modules that read the same files, or nothing for a module that reads no file.
   static std::optional<support::Digest> key_of(const ipc::ModuleSpec& spec);
-  /// As the files are now. `serial` must be no other line's.
+  /// The module's current revision. `serial` must be unique to the request line.
   config::Revision of(const ipc::ModuleSpec& spec, support::Digest key, std::uint64_t serial);
 
  private:
-  struct Known {
+  struct ScannedFiles {
     std::shared_ptr<const std::vector<std::string>> files;
     bool complete = true;
     support::Digest stamp;
-    std::chrono::steady_clock::time_point next_scan;
+    os::Clock::time_point next_scan;
   };
 
-  static Known scan(const ipc::ModuleSpec& spec);
+  static ScannedFiles scan(const ipc::ModuleSpec& spec);
 
-  std::unordered_map<support::Digest, Known> known_;
+  std::unordered_map<support::Digest, ScannedFiles> scanned_;
 };
 
 }  // namespace bulkhead::serving
