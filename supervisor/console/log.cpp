@@ -23,7 +23,7 @@ std::unique_ptr<spdlog::formatter> formatter_for(LogFormat format) {
                                                      spdlog::pattern_time_type::utc);
 }
 
-/// What takes the place of `%v`.
+/// The text that replaces `%v` in the formatter's pattern.
 std::string payload(LogFormat format, std::string_view text, const Subject& subject) {
   std::string message = support::printable(text);
   if (format == LogFormat::text) return subject.lane ? fmt::format("lane {}  {}", *subject.lane, message) : message;
@@ -94,7 +94,7 @@ struct Log::Loggers {
         both("bulkhead", {file_stream.make_sink(format, false), console_only.sinks().front()}) {}
 
   bool shown = true;          ///< Whether the console had room for the last line.
-  std::uint64_t dropped = 0;  ///< Lines that it had no room for, and that it has not been told of.
+  std::uint64_t dropped = 0;  ///< Lines that the console dropped, and that no warning has counted yet.
   LineStream file_stream;
   LineStream console_stream;
   spdlog::logger console_only;

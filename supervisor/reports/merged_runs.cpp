@@ -1,6 +1,6 @@
 #include "supervisor/reports/merged_runs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -125,9 +125,7 @@ std::vector<double> MergedRuns::sorted_recoveries_ms() const {
 std::string MergedRuns::title() const {
   std::set<std::string> names;
   for (const RunView& run : runs_) names.insert(run.info().config.filename());
-  std::string title;
-  for (const std::string& name : names) title += (title.empty() ? "" : ", ") + name;
-  return title;
+  return fmt::format("{}", fmt::join(names, ", "));
 }
 
 std::vector<std::string> MergedRuns::gaps() const {

@@ -88,8 +88,8 @@ JobIndex Client::add_jobs(const std::shared_ptr<const RequestLine>& line, Schedu
 
 void Client::declare(const RequestLine& line, Scheduler& scheduler) {
   const auto declared = RequestContext(line, names_, state_).declarations();
-  require_room_for_names(std::ranges::count_if(
-      declared, [this](const auto& declaration) { return declaration.second && !names_.contains(declaration.first); }));
+  const auto is_new = [this](const auto& named) { return named.second && !names_.contains(named.first); };
+  require_room_for_names(std::ranges::count_if(declared, is_new));
   for (const auto& [name, buffer] : declared) {
     if (buffer) {
       set_name(name, {*buffer}, scheduler);

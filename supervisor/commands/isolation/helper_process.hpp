@@ -1,8 +1,6 @@
 // A child process whose output is read line by line. It is killed when this object or this process ends.
 #pragma once
 
-#include <sys/types.h>
-
 #include <chrono>
 #include <optional>
 #include <string>
@@ -31,7 +29,7 @@ class HelperProcess {
 
   os::Clock::time_point deadline_;
   os::Descriptor socket_;
-  pid_t pid_ = 0;
+  int pid_ = 0;
   std::string unread_;
   std::optional<int> status_;
 };

@@ -45,8 +45,7 @@ std::string attempts_text(const Trial& trial) {
   for (const auto& [way, outcome] : trial.attempts) {
     std::string words = way;
     std::ranges::replace(words, '_', ' ');
-    const std::string result =
-        outcome.code == 0 ? fmt::format("a {} result", product_text(outcome)) : error_text(outcome);
+    const std::string result = outcome.code == 0 ? "a " + product_text(outcome) + " result" : error_text(outcome);
     text += fmt::format("  {}: a {} gave {}\n", trial.mode, words, result);
   }
   return text;
