@@ -37,13 +37,13 @@ struct LogsOptions {
 
 int show_logs(const LogsOptions& options, Streams streams = {});
 
-enum class Format : std::uint8_t { text, html, csv, junit };
+enum class ReportFormat : std::uint8_t { text, html, csv, junit };
 inline constexpr std::array<std::string_view, 4> kFormatNames{"text", "html", "csv", "junit"};
 
 struct ReportOptions {
   std::vector<std::filesystem::path> runs;
-  std::optional<Format> format;  ///< By default, what the extension of `file` suggests, or else text.
-  std::filesystem::path file;    ///< Empty, or `-`, for standard output.
+  std::optional<ReportFormat> format;  ///< By default, what the extension of `file` suggests, or else text.
+  std::filesystem::path file;          ///< Empty, or `-`, for standard output.
 };
 
 int write_report(const ReportOptions& options, Streams streams = {});

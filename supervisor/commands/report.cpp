@@ -7,20 +7,20 @@
 namespace bulkhead::commands {
 namespace {
 
-Format format_of(const ReportOptions& options) {
+ReportFormat format_of(const ReportOptions& options) {
   if (options.format) return *options.format;
   const std::filesystem::path extension = options.file.extension();
-  if (extension == ".html" || extension == ".htm") return Format::html;
-  if (extension == ".csv") return Format::csv;
-  return extension == ".xml" ? Format::junit : Format::text;
+  if (extension == ".html" || extension == ".htm") return ReportFormat::html;
+  if (extension == ".csv") return ReportFormat::csv;
+  return extension == ".xml" ? ReportFormat::junit : ReportFormat::text;
 }
 
-std::unique_ptr<reports::Report> make_report(Format format) {
+std::unique_ptr<reports::Report> make_report(ReportFormat format) {
   switch (format) {
-    case Format::html: return reports::make_html_report();
-    case Format::csv: return reports::make_csv_report();
-    case Format::junit: return reports::make_junit_report();
-    case Format::text: break;
+    case ReportFormat::html: return reports::make_html_report();
+    case ReportFormat::csv: return reports::make_csv_report();
+    case ReportFormat::junit: return reports::make_junit_report();
+    case ReportFormat::text: break;
   }
   return reports::make_text_report();
 }
@@ -35,7 +35,7 @@ os::Descriptor create(const std::filesystem::path& file) {
 
 int write_report(const ReportOptions& options, Streams streams) {
   return catch_errors(streams, [&] {
-    const Format format = format_of(options);
+    const ReportFormat format = format_of(options);
     const std::unique_ptr<reports::Report> report = make_report(format);
     reports::MergedRuns merged(options.runs);
     merged.read([&](const reports::RunView& run, const Result& result, bool replaced) {
@@ -48,7 +48,7 @@ int write_report(const ReportOptions& options, Streams streams) {
         to_file ? reports::BufferedOutput(file.get(), options.file) : reports::BufferedOutput(streams.output);
     report->write(merged, output);
     output.flush();
-    if (to_file || format != Format::text) {
+    if (to_file || format != ReportFormat::text) {
       for (const std::string& gap : merged.gaps()) console::print_error(gap, streams.errors);
     }
     return 0;

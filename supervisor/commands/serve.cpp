@@ -8,7 +8,7 @@ int serve_command(const ServeOptions& options) {
   engine::prepare_process();
   const config::Settings settings = engine::settings_of({}, options);
   // Clients may connect at once. Their requests are read after the devices have been discovered.
-  serving::Listener listener(options.socket);
+  serving::ListeningSocket listener(options.socket);
   engine::Session session(options, settings);
   if (session.interrupted()) return session.interrupted()->status;
   session.layout().served = true;

@@ -31,7 +31,7 @@ std::string Incident::text() const {
       what);
 }
 
-void History::add(const run_folder::StoredEvent& event) {
+void RunHistory::add(const run_folder::StoredEvent& event) {
   if (segments.empty() && !std::holds_alternative<run_folder::RunStarted>(event.what)) {
     segments.push_back({event.time, event.time});
   }
@@ -39,30 +39,30 @@ void History::add(const run_folder::StoredEvent& event) {
   segments.back().end = std::max(segments.back().end, event.time);
 }
 
-void History::extend_to(WallTime time) {
+void RunHistory::extend_to(WallTime time) {
   const auto segment =
       std::find_if(segments.rbegin(), segments.rend(), [&](const RunSegment& other) { return other.start <= time; });
   if (segment != segments.rend() && !segment->finish) segment->end = std::max(segment->end, time);
 }
 
-std::chrono::nanoseconds History::running_time(WallTime time) const {
+std::chrono::nanoseconds RunHistory::running_time(WallTime time) const {
   std::chrono::nanoseconds sum{};
   for (const RunSegment& segment : segments) sum += std::clamp(time, segment.start, segment.end) - segment.start;
   return sum;
 }
 
-std::chrono::nanoseconds History::running_time() const { return running_time(WallTime::max()); }
+std::chrono::nanoseconds RunHistory::running_time() const { return running_time(WallTime::max()); }
 
-void History::add(WallTime time, const run_folder::RunStarted& started) {
+void RunHistory::add(WallTime time, const run_folder::RunStarted& started) {
   if (!spares_.empty()) spare_changes.push_back({time, -std::ssize(spares_)});
   spares_.clear();
   spares_per_device_ = started.spares;
   segments.push_back({time, time, started.pid});
 }
 
-void History::add(WallTime /*time*/, const run_folder::RunFinished& finished) { segments.back().finish = finished; }
+void RunHistory::add(WallTime /*time*/, const run_folder::RunFinished& finished) { segments.back().finish = finished; }
 
-void History::add(WallTime time, const WorkerReady& ready) {
+void RunHistory::add(WallTime time, const WorkerReady& ready) {
   if (ready.lane) {
     LaneHistory& lane = lanes[*ready.lane];
     lane.device = ready.device;
@@ -75,7 +75,7 @@ void History::add(WallTime time, const WorkerReady& ready) {
     spare_changes.push_back({time, 1});
 }
 
-void History::add(WallTime time, const WorkerDied& died) {
+void RunHistory::add(WallTime time, const WorkerDied& died) {
   drop_spare(time, died.pid);
   incidents.push_back({time, died});
   if (!died.lane) return;
@@ -85,7 +85,7 @@ void History::add(WallTime time, const WorkerDied& died) {
   if (!lane.workers.empty() && lane.workers.back().pid == died.pid) lane.workers.back().until = time;
 }
 
-void History::add(WallTime time, const LaneRestarted& restarted) {
+void RunHistory::add(WallTime time, const LaneRestarted& restarted) {
   LaneHistory& lane = lanes[restarted.lane];
   ++lane.restarts;
   assign_worker(time, lane, restarted.pid).recovery_ms = restarted.recovery_ms;
@@ -93,22 +93,22 @@ void History::add(WallTime time, const LaneRestarted& restarted) {
   if (!lane.deaths.empty()) incidents[lane.deaths.back()].recovery_ms = restarted.recovery_ms;
 }
 
-void History::add(WallTime time, const DeviceSuspended& suspended) {
+void RunHistory::add(WallTime time, const DeviceSuspended& suspended) {
   incidents.push_back({time, suspended});
   outages.push_back({suspended.device, suspended.reason, segments.size() - 1, time});
 }
 
-void History::add(WallTime time, const DeviceRestored& restored) {
+void RunHistory::add(WallTime time, const DeviceRestored& restored) {
   incidents.push_back({time, restored});
   for (Outage& outage : outages) {
     if (outage.device == restored.device && is_ongoing(outage)) outage.until = time;
   }
 }
 
-void History::add(WallTime time, const XidSeen& seen) { incidents.push_back({time, seen}); }
+void RunHistory::add(WallTime time, const XidSeen& seen) { incidents.push_back({time, seen}); }
 
 /// A new worker that restarts a lane appears in two events, WorkerReady and LaneRestarted, but gets one span.
-WorkerSpan& History::assign_worker(WallTime time, LaneHistory& lane, int pid) {
+WorkerSpan& RunHistory::assign_worker(WallTime time, LaneHistory& lane, int pid) {
   drop_spare(time, pid);
   if (!lane.workers.empty() && is_ongoing(lane.workers.back())) {
     if (lane.workers.back().pid == pid) return lane.workers.back();
@@ -117,7 +117,7 @@ WorkerSpan& History::assign_worker(WallTime time, LaneHistory& lane, int pid) {
   return lane.workers.emplace_back(WorkerSpan{pid, segments.size() - 1, time});
 }
 
-void History::drop_spare(WallTime time, int pid) {
+void RunHistory::drop_spare(WallTime time, int pid) {
   if (spares_.erase(pid) > 0) spare_changes.push_back({time, -1});
 }
 

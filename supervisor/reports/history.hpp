@@ -40,7 +40,7 @@ struct Incident {
 struct LaneHistory {
   std::string device;
   std::vector<WorkerSpan> workers;
-  std::vector<std::size_t> deaths;  ///< Indices into `History::incidents`.
+  std::vector<std::size_t> deaths;  ///< Indices into `RunHistory::incidents`.
   std::uint64_t restarts = 0;
 };
 
@@ -58,7 +58,7 @@ struct SpareChange {
   std::int64_t change = 0;
 };
 
-class History {
+class RunHistory {
  public:
   void add(const run_folder::StoredEvent& event);
   /// Records that the run was still alive at `time`. A segment that was killed has no other record of its end.

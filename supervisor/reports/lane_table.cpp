@@ -37,7 +37,7 @@ std::string fault_text(const RunView& run, const Incident& death) {
 
 Rows rows_of(const RunView& run, const std::optional<Snapshot>& snapshot) {
   Rows rows;
-  const History& history = run.history();
+  const RunHistory& history = run.history();
   for (const auto& [number, lane] : history.lanes) {
     Row& row = rows[number] = {.device = printable(lane.device), .restarts = lane.restarts};
     if (!lane.workers.empty() && history.is_ongoing(lane.workers.back()))

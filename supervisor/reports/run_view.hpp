@@ -37,7 +37,7 @@ class RunView {
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   [[nodiscard]] const run_folder::StoredRun& info() const { return info_; }
-  [[nodiscard]] const History& history() const { return history_; }
+  [[nodiscard]] const RunHistory& history() const { return history_; }
   [[nodiscard]] const ResultCounts& counts() const { return counts_; }
   [[nodiscard]] RunState state() const;
 
@@ -57,7 +57,7 @@ class RunView {
   std::string repeat_command_;
   run_folder::EventReader events_;
   run_folder::ResultReader results_;
-  History history_;
+  RunHistory history_;
   ResultCounts counts_;
   bool in_use_ = false;
 };

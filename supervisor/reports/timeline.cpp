@@ -58,7 +58,7 @@ std::string row(std::string_view kind, std::string_view name, std::string_view n
 
 class Drawing {
  public:
-  Drawing(const History& history, std::size_t columns)
+  Drawing(const RunHistory& history, std::size_t columns)
       : history_(history), axis_(in_ms(history.running_time())), columns_(columns) {}
 
   [[nodiscard]] std::string axis() const {
@@ -171,7 +171,7 @@ class Drawing {
     return place(span.until.value_or(history_.segments[span.segment].end));
   }
 
-  const History& history_;
+  const RunHistory& history_;
   TimeAxis axis_;
   std::size_t columns_;
 };
@@ -194,7 +194,7 @@ void Timeline::add(const Result& result) {
 }
 
 std::string Timeline::html(const RunView& run, std::size_t most_lanes, std::size_t columns) const {
-  const History& history = run.history();
+  const RunHistory& history = run.history();
   if (history.lanes.empty()) return "<p class=\"quiet\">No lane had a worker.</p>\n";
   const Drawing drawing(history, columns);
   std::map<std::uint32_t, std::vector<std::int64_t>> throughputs;

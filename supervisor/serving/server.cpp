@@ -26,7 +26,7 @@ std::uint32_t lanes_of(const scheduling::Layout& layout) { return layout.lanes *
 
 }  // namespace
 
-Server::Server(Listener& listener, processes::Reactor& reactor, const scheduling::Layout& layout, bool until_eof)
+Server::Server(ListeningSocket& listener, processes::Reactor& reactor, const scheduling::Layout& layout, bool until_eof)
     : listener_(listener),
       poller_(os::checked(::epoll_create1(EPOLL_CLOEXEC), "cannot watch sockets")),
       spin_(spin_time()),

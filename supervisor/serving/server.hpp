@@ -6,14 +6,14 @@
 
 #include "supervisor/engine/loop.hpp"
 #include "supervisor/serving/client.hpp"
-#include "supervisor/serving/listener.hpp"
+#include "supervisor/serving/listening_socket.hpp"
 
 namespace bulkhead::serving {
 
 class Server : public engine::LoopHooks {
  public:
   /// With `until_eof`, the server ends when its standard input does.
-  Server(Listener& listener, processes::Reactor& reactor, const scheduling::Layout& layout, bool until_eof);
+  Server(ListeningSocket& listener, processes::Reactor& reactor, const scheduling::Layout& layout, bool until_eof);
 
   /// Call before the event loop starts.
   void open(engine::Recorder& recorder);
@@ -40,7 +40,7 @@ class Server : public engine::LoopHooks {
   void update_client(Owner id, ClientSlot& slot, scheduling::Scheduler& scheduler);
   void disconnect(Owner id, Client& client, scheduling::Scheduler& scheduler);
 
-  Listener& listener_;
+  ListeningSocket& listener_;
   os::Descriptor poller_;
   engine::Recorder* recorder_ = nullptr;
   bool closing_ = false;

@@ -36,9 +36,9 @@ void* open_library() {
 }
 
 /// Converts to the type of the function pointer that it initialises.
-class Symbol {
+class NvmlSymbol {
  public:
-  Symbol(void* library, const char* name) : address_(::dlsym(library, name)) {
+  NvmlSymbol(void* library, const char* name) : address_(::dlsym(library, name)) {
     if (address_ == nullptr) throw std::runtime_error(fmt::format("the library is too old: it lacks {}", name));
   }
   template <class Function>
@@ -52,14 +52,15 @@ class Symbol {
 
 struct NvmlLibrary {
   void* handle = open_library();
-  NvmlStatus (*init)() = Symbol(handle, "nvmlInit_v2");
-  NvmlStatus (*shut_down)() = Symbol(handle, "nvmlShutdown");
-  const char* (*error_text)(NvmlStatus) = Symbol(handle, "nvmlErrorString");
-  NvmlStatus (*find_device)(const char*, NvmlDevice*) = Symbol(handle, "nvmlDeviceGetHandleByPciBusId_v2");
-  NvmlStatus (*create_set)(NvmlEventSet*) = Symbol(handle, "nvmlEventSetCreate");
-  NvmlStatus (*free_set)(NvmlEventSet) = Symbol(handle, "nvmlEventSetFree");
-  NvmlStatus (*subscribe)(NvmlDevice, unsigned long long, NvmlEventSet) = Symbol(handle, "nvmlDeviceRegisterEvents");
-  NvmlStatus (*wait)(NvmlEventSet, NvmlEvent*, unsigned) = Symbol(handle, "nvmlEventSetWait_v2");
+  NvmlStatus (*init)() = NvmlSymbol(handle, "nvmlInit_v2");
+  NvmlStatus (*shut_down)() = NvmlSymbol(handle, "nvmlShutdown");
+  const char* (*error_text)(NvmlStatus) = NvmlSymbol(handle, "nvmlErrorString");
+  NvmlStatus (*find_device)(const char*, NvmlDevice*) = NvmlSymbol(handle, "nvmlDeviceGetHandleByPciBusId_v2");
+  NvmlStatus (*create_set)(NvmlEventSet*) = NvmlSymbol(handle, "nvmlEventSetCreate");
+  NvmlStatus (*free_set)(NvmlEventSet) = NvmlSymbol(handle, "nvmlEventSetFree");
+  NvmlStatus (*subscribe)(NvmlDevice, unsigned long long, NvmlEventSet) = NvmlSymbol(handle,
+                                                                                     "nvmlDeviceRegisterEvents");
+  NvmlStatus (*wait)(NvmlEventSet, NvmlEvent*, unsigned) = NvmlSymbol(handle, "nvmlEventSetWait_v2");
 };
 
 SourceState unavailable(std::string_view cause) {

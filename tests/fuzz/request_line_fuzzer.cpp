@@ -23,14 +23,14 @@ class LineReader {
     server_.next_job += request->size();
     for (const auto& [name, buffer] : request->kept()) names_[name] = {buffer, request};
     for (JobIndex index = request->first(); index < server_.next_job; ++index) {
-      const Job job = request->give().job;
+      const Job job = request->take_next().job;
       require(job.index == index && job.owner == kClient && job.request == lines_, "a job knows where it came from");
       require(job.id == request->id(index), "a job's id does not change");
       require_valid(job);
       require_valid(request->again(index).job);
       request->count_answer();
     }
-    require(request->all_given() && request->unanswered() == 0, "a request ends with its last job");
+    require(request->all_taken() && request->unanswered() == 0, "a request ends with its last job");
   }
 
  private:
@@ -59,7 +59,7 @@ class LineReader {
   }
 
   serving::ServerState server_{.working_folder = input_folder(), .run_folder = input_folder() / "run", .lanes = 2};
-  serving::Names names_;
+  serving::NamedBuffers names_;
   std::uint64_t lines_ = 0;
 };
 

@@ -1,1 +1,1 @@
-bulkhead_test(recording_tests LABEL threaded USES engine nlohmann_json::nlohmann_json)
+bulkhead_test(recording_tests LABEL threaded USES console engine nlohmann_json::nlohmann_json)

@@ -22,7 +22,7 @@ using testing::StartsWith;
 
 class Reports : public Reporting {
  protected:
-  static std::string report(Format format, std::vector<fs::path> runs = {"run"}) {
+  static std::string report(ReportFormat format, std::vector<fs::path> runs = {"run"}) {
     EXPECT_EQ(call(write_report, {std::move(runs), format}), 0) << errors();
     return printed();
   }
@@ -39,7 +39,7 @@ Result variant(const std::string& name, int tile, double ms, Status status = Sta
 
 TEST_F(Reports, TextSaysWhatFailedAndRanksBenchmarks) {
   make_run("run", {null_write("bad"), variant("t", 8, 2), variant("t", 16, 1)});
-  EXPECT_THAT(report(Format::text),
+  EXPECT_THAT(report(ReportFormat::text),
               AllOf(StartsWith("3 jobs: 2 ok, 1 fault; 0 restarts\nResult: 1 job did not end as expected\n"),
                     HasSubstr("FAILED bad faulted: CUDA_ERROR_ILLEGAL_ADDRESS (700), Xid 31"),
                     HasSubstr("\n    bulkhead run 'my jobs.yaml' --only bad\n"),
@@ -49,7 +49,7 @@ TEST_F(Reports, TextSaysWhatFailedAndRanksBenchmarks) {
 TEST_F(Reports, ACommandToRepeatAJobFirstGoesToWhereItWorks) {
   make_run("run", {null_write("bad")});
   fs::current_path("run/outputs");
-  EXPECT_THAT(report(Format::text, {".."}),
+  EXPECT_THAT(report(ReportFormat::text, {".."}),
               HasSubstr("cd " + support::shell_word(scratch.native()) + " && bulkhead run"));
 }
 
@@ -57,8 +57,9 @@ TEST_F(Reports, ALaterRunsResultReplacesAnEarlierOneInWhateverOrderTheyAreNamed)
   make_run("first", {result_of("a"), null_write("b")});
   make_run("again", {result_of("b")});
   for (const std::vector<fs::path>& runs : {std::vector<fs::path>{"first", "again"}, {"again", "first", "./first"}}) {
-    EXPECT_THAT(report(Format::text, runs), AllOf(StartsWith("2 jobs: 2 ok;"), HasSubstr("every job ended as expected"),
-                                                  HasSubstr("Later runs replace 1 result\n")));
+    EXPECT_THAT(report(ReportFormat::text, runs),
+                AllOf(StartsWith("2 jobs: 2 ok;"), HasSubstr("every job ended as expected"),
+                      HasSubstr("Later runs replace 1 result\n")));
   }
 }
 
@@ -70,10 +71,10 @@ TEST_F(Reports, MissingShardsAndUnfinishedRunsAreNamedInEveryFormat) {
   make_run("five", {result_of("b")});
   const auto names_both = AllOf(HasSubstr("jobs.yaml lacks 4 of its 6 shards: 0, 2-4"),
                                 ContainsRegex("five is unfinished: killed after .*, with 2 jobs left"));
-  for (const Format format : {Format::text, Format::html, Format::junit}) {
+  for (const ReportFormat format : {ReportFormat::text, ReportFormat::html, ReportFormat::junit}) {
     EXPECT_THAT(report(format, {"one", "five"}), AllOf(names_both, Not(HasSubstr("every job ended"))));
   }
-  report(Format::csv, {"one", "five"});
+  report(ReportFormat::csv, {"one", "five"});
   EXPECT_THAT(errors(), names_both);
 }
 
@@ -81,7 +82,7 @@ TEST_F(Reports, AFolderWithoutARunIsAShardToComeOnlyWhileSomeAreMissing) {
   info.shard = "0/3";
   make_run("zero", {result_of("a")});
   std::filesystem::create_directory("empty");
-  EXPECT_THAT(report(Format::text, {"zero", "empty", "absent"}), HasSubstr("lacks 2 of its 3 shards: 1-2"));
+  EXPECT_THAT(report(ReportFormat::text, {"zero", "empty", "absent"}), HasSubstr("lacks 2 of its 3 shards: 1-2"));
 
   info.shard = "";
   make_run("whole", {result_of("a")});
@@ -97,8 +98,8 @@ TEST_F(Reports, ShardsCompleteEachOtherOnlyIfTheyDivideTheSameJobs) {
   make_run("one", {result_of("b")});
   info.assignments = {"n=2"};
   make_run("other", {result_of("b")});
-  EXPECT_THAT(report(Format::text, {"zero", "one"}), HasSubstr("every job ended as expected"));
-  EXPECT_THAT(report(Format::text, {"zero", "other"}), HasSubstr("lacks 1 of its 2 shards"));
+  EXPECT_THAT(report(ReportFormat::text, {"zero", "one"}), HasSubstr("every job ended as expected"));
+  EXPECT_THAT(report(ReportFormat::text, {"zero", "other"}), HasSubstr("lacks 1 of its 2 shards"));
 }
 
 TEST_F(Reports, CsvIsInTheConfigsOrderWithAColumnForEachVariable) {
@@ -106,7 +107,7 @@ TEST_F(Reports, CsvIsInTheConfigsOrderWithAColumnForEachVariable) {
   plain.job.index = 9;
   plain.ms = 0.3;
   make_run("run", {plain, variant("t", 8, 0.1)});
-  EXPECT_THAT(split_lines(report(Format::csv)),
+  EXPECT_THAT(split_lines(report(ReportFormat::csv)),
               ElementsAre(EndsWith(",message,run,var.T"), "t[T=8],t,ok,true,1,cuda:0,0,,0.1,0.05,0.01,30,,,,,,,run,8",
                           "plain,plain,ok,true,1,cuda:0,0,0.3,,,,,,,,,,,run,"));
 }
@@ -115,7 +116,7 @@ TEST_F(Reports, CsvDisarmsFormulasAndKeepsNumbers) {
   Result result = failure_of("=1+1", Status::mismatch, {.name = "@x", .message = " +a,\"b\"\n", .index = -4});
   result.job.vars = R"({"n":-1.5,"s":"-cmd"})";
   make_run("run", {result});
-  EXPECT_EQ(split_lines(report(Format::csv)).at(1),
+  EXPECT_EQ(split_lines(report(ReportFormat::csv)).at(1),
             R"('=1+1,'=1+1,mismatch,false,1,cuda:0,0,,,,,,'@x,,,,-4,"' +a,""b""\n",run,-1.5,'-cmd)");
 }
 
@@ -125,7 +126,7 @@ TEST_F(Reports, JunitFailsExactlyTheJobsThatDidNotEndAsExpected) {
                    result_of("spared", Status::skipped, expecting(Status::skipped)),
                    result_of("wrong", Status::mismatch), null_write("bad")});
   EXPECT_THAT(
-      report(Format::junit),
+      report(ReportFormat::junit),
       AllOf(HasSubstr(R"(tests="5" failures="1" errors="1")"), HasSubstr(R"(name="fine" time="0.000000"/>)"),
             HasSubstr(R"(name="meant" time="0.000000"/>)"), HasSubstr("><skipped/></testcase>"),
             HasSubstr(R"(<failure type="mismatch")"), HasSubstr(R"(<error type="fault" message="faulted: CUDA)")));
@@ -162,11 +163,11 @@ TEST_F(Reports, UsersTextNeverBecomesMarkupOrAnEscape) {
   for (const Result& result : {failure, failure, variant(text, 1, 1), variant(text, 2, 2)}) record(result);
   recorder->finish(Ending::failed, text);
   recorder.reset();
-  for (const Format format : {Format::html, Format::junit}) {
+  for (const ReportFormat format : {ReportFormat::html, ReportFormat::junit}) {
     EXPECT_THAT(report(format, {folder}),
                 AllOf(HasSubstr("&lt;x y=&quot;\\x1b&gt;"), Not(HasSubstr("<x")), Not(HasSubstr(" y=\""))));
   }
-  for (const Format format : {Format::text, Format::html, Format::csv, Format::junit}) {
+  for (const ReportFormat format : {ReportFormat::text, ReportFormat::html, ReportFormat::csv, ReportFormat::junit}) {
     EXPECT_THAT(report(format, {folder}) + errors(), Not(HasSubstr("\x1b")));
   }
 }
@@ -179,7 +180,7 @@ TEST_F(Reports, HtmlShowsWorkersRestartsFailuresAndTimesAndFetchesNothing) {
     record(result);
   recorder->event(DeviceRestored{"cuda:0"}, std::chrono::system_clock::now() + 1s);
   finish();
-  EXPECT_THAT(report(Format::html),
+  EXPECT_THAT(report(ReportFormat::html),
               AllOf(HasSubstr("worker 101, restarted in 0.4 ms"), HasSubstr("title=\"t[T=32] faulted: error 700\""),
                     HasSubstr("--only 't[T=32]'"), HasSubstr("1 left out as not ok"),
                     ContainsRegex("<th>T=16<[^\n]*500 µs[^\n]*30 samples[^\n]*\n<tr><th>T=8<"),
@@ -197,7 +198,7 @@ TEST_F(Reports, HtmlStaysSmallHoweverMuchHappened) {
     recorder->event(LaneRestarted{0, i, i + 1, 0.4}, time);
   }
   finish();
-  const std::string html = report(Format::html);
+  const std::string html = report(ReportFormat::html);
   EXPECT_LT(html.size(), 200'000U);
   EXPECT_NE(html.find("Not listed: 9980 other failures"), std::string::npos);
 }
@@ -206,8 +207,8 @@ TEST_F(Reports, AFilesExtensionChoosesTheFormatUnlessOneIsNamed) {
   make_run("run", {result_of("a")});
   EXPECT_EQ(call(write_report, {.runs = {"run"}, .file = "r.html"}), 0);
   EXPECT_THAT(read_file("r.html"), StartsWith("<!DOCTYPE html>"));
-  EXPECT_EQ(call(write_report, {{"run"}, Format::csv, "r.html"}), 0);
-  EXPECT_EQ(read_file("r.html"), report(Format::csv));
+  EXPECT_EQ(call(write_report, {{"run"}, ReportFormat::csv, "r.html"}), 0);
+  EXPECT_EQ(read_file("r.html"), report(ReportFormat::csv));
 }
 
 TEST_F(Reports, OutputThatCannotBeWrittenIsNamed) {

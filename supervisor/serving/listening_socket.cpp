@@ -1,4 +1,4 @@
-#include "supervisor/serving/listener.hpp"
+#include "supervisor/serving/listening_socket.hpp"
 
 #include <fmt/core.h>
 #include <sys/socket.h>
@@ -35,7 +35,7 @@ void remove_if_stale(const sockaddr_un& address) {
 
 }  // namespace
 
-Listener::Listener(const std::filesystem::path& path) : path_(path), socket_(new_socket()) {
+ListeningSocket::ListeningSocket(const std::filesystem::path& path) : path_(path), socket_(new_socket()) {
   sockaddr_un address{AF_UNIX};
   if (path.empty() || path.native().size() >= sizeof address.sun_path) {
     refuse_socket(path.native(),
@@ -55,12 +55,12 @@ Listener::Listener(const std::filesystem::path& path) : path_(path), socket_(new
   inode_ = status.st_ino;
 }
 
-Listener::~Listener() {
+ListeningSocket::~ListeningSocket() {
   struct stat status {};
   if (::lstat(path_.c_str(), &status) == 0 && status.st_ino == inode_) ::unlink(path_.c_str());
 }
 
-std::optional<os::Descriptor> Listener::accept() {
+std::optional<os::Descriptor> ListeningSocket::accept() {
   os::Descriptor socket(::accept4(fd(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
   ucred peer{};
   socklen_t size = sizeof peer;

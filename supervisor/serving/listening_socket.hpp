@@ -10,13 +10,13 @@
 
 namespace bulkhead::serving {
 
-class Listener {
+class ListeningSocket {
  public:
   /// Replaces a socket that a killed server left behind, and nothing else. Throws ConfigError.
-  explicit Listener(const std::filesystem::path& path);
-  Listener(const Listener&) = delete;
+  explicit ListeningSocket(const std::filesystem::path& path);
+  ListeningSocket(const ListeningSocket&) = delete;
   /// Removes the socket file, unless another server has replaced it.
-  ~Listener();
+  ~ListeningSocket();
 
   [[nodiscard]] int fd() const { return socket_.get(); }
   /// Returns nothing if no connection is waiting, or if it comes from another user.
