@@ -26,7 +26,6 @@ bool lies_within(std::string_view part, std::string_view whole) {
 
 }  // namespace bulkhead::fuzz
 
-// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer chooses the name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   bulkhead::fuzz::test_input({reinterpret_cast<const char*>(data), size});
   return 0;

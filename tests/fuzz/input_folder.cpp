@@ -34,7 +34,7 @@ const fs::path& input_folder() {
   return path;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker's --wrap chooses the names.
+// The linker's --wrap chooses these names.
 extern "C" {
 
 int __real_open(const char* path, int flags, mode_t mode);
@@ -54,6 +54,5 @@ int __wrap_glob(const char* pattern, int flags, int (*on_error)(const char*, int
   return may_leave ? GLOB_NOMATCH : __real_glob(pattern, flags, on_error, found);
 }
 }
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 }  // namespace bulkhead::fuzz

@@ -2,7 +2,6 @@
 #include <fuzzer/FuzzedDataProvider.h>
 
 #include <array>
-#include <memory>
 
 #include "ipc/channel.hpp"
 #include "ipc/messages.hpp"
@@ -24,7 +23,8 @@ void check_decoding(std::string_view bytes) {
 /// Both ends of a ring and its socket, in which one descriptor waits.
 class Channel {
  public:
-  Channel() {
+  explicit Channel(ipc::Ring& ring) : ring_(ring) {
+    ring.written = ring.read = 0;
     const std::array descriptors{os::duplicate(sockets_.first.get())};
     require(ipc::send_descriptors(sockets_.first.get(), descriptors), "a descriptor can be sent");
   }
@@ -55,17 +55,17 @@ class Channel {
 
   /// As a worker's stray write would. Throws ProtocolError.
   void overwrite_cursor(std::uint64_t written) {
-    const std::uint64_t read = ring_->read;
-    ring_->written = written;
+    const std::uint64_t read = ring_.read;
+    ring_.written = written;
     receiver_.receive();
     require(written - read <= ipc::Ring::kCapacity, "an impossible cursor is refused");
   }
 
  private:
-  std::unique_ptr<ipc::Ring> ring_ = std::make_unique<ipc::Ring>();
+  ipc::Ring& ring_;
   std::pair<os::Descriptor, os::Descriptor> sockets_ = os::make_socket_pair();
-  ipc::RingWriter writer_{*ring_};
-  ipc::Receiver receiver_{*ring_, sockets_.second.get()};
+  ipc::RingWriter writer_{ring_};
+  ipc::Receiver receiver_{ring_, sockets_.second.get()};
 };
 
 }  // namespace
@@ -76,8 +76,10 @@ void test_input(std::string_view input) {
   const std::size_t piece = provider.ConsumeIntegral<std::uint8_t>() + 1;
   const auto room = provider.ConsumeIntegral<std::uint8_t>();
   const auto cursor = provider.ConsumeIntegral<std::uint64_t>();
-  Channel channel;
-  if (room != 0) channel.advance_to_end(room);
+  static ipc::Ring ring;
+  Channel channel(ring);
+  // Filling the ring takes far longer than the rest, so few inputs do it.
+  if (room % 32 == 1) channel.advance_to_end(room);
   try {
     channel.pass(input.substr(0, provider.remaining_bytes()), piece);
     channel.overwrite_cursor(cursor);
