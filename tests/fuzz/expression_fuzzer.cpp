@@ -55,8 +55,9 @@ void test_input(std::string_view input) {
   config::append_json(json, *value);
   support::JsonReader().parse(json);
 
-  // `$NAME` writes a number as text, which may then be evaluated again.
+  // `$NAME` writes a number as text, which may then be evaluated again. Integers are exact only to 64 bits.
   if (!value->is_number() || !std::isfinite(config::to_double(*value))) return;
+  if (value->as<Integer>() != nullptr && std::abs(config::to_double(*value)) > 0x1p64) return;
   const std::optional<Datum> again = value_of(config::to_text(*value));
   require(again && config::compare(config::Comparison::equal, *value, *again), "a printed number reads back the same");
 }
