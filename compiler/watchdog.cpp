@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstring>
 
 #include "compiler/common/compile_error.hpp"
@@ -15,6 +14,7 @@
 #include "support/os/clock.hpp"
 #include "support/os/files.hpp"
 #include "support/os/spawn.hpp"
+#include "support/os/threads.hpp"
 #include "support/units.hpp"
 
 namespace bulkhead::compiler {
@@ -25,12 +25,7 @@ using os::Clock;
 constexpr int kNiceness = 5;
 constexpr const char* kMemoryVariable = "BULKHEAD_COMPILE_MEMORY_MIB";
 
-sigset_t awaited_signals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, signal);
-  return signals;
-}
+const sigset_t kAwaitedSignals = os::signal_set({SIGCHLD, SIGTERM, SIGINT, SIGHUP});
 
 rlim_t memory_limit_bytes() {
   constexpr rlim_t kMebibyte = 1 << 20;
@@ -59,22 +54,19 @@ std::vector<pid_t> living_children() {
 struct DescendantReaper {
   DescendantReaper() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
   DescendantReaper(const DescendantReaper&) = delete;
-  DescendantReaper& operator=(const DescendantReaper&) = delete;
   ~DescendantReaper() {
-    const sigset_t signals = awaited_signals();
     const timespec pause{0, 10'000'000};
     const auto give_up = Clock::now() + std::chrono::seconds(5);
     for (pid_t ended = 0; (ended = waitpid(-1, nullptr, WNOHANG)) >= 0 && Clock::now() < give_up;) {
       if (ended != 0) continue;
       for (const pid_t child : living_children()) kill(child, SIGKILL);
-      sigtimedwait(&signals, nullptr, &pause);
+      sigtimedwait(&kAwaitedSignals, nullptr, &pause);
     }
   }
 };
 
 /// Returns the child's wait status.
 int wait_for(pid_t child, std::chrono::milliseconds timeout) {
-  const sigset_t signals = awaited_signals();
   const auto deadline = Clock::now() + timeout;
   int status = 0;
   while (waitpid(child, &status, WNOHANG) != child) {
@@ -85,7 +77,7 @@ int wait_for(pid_t child, std::chrono::milliseconds timeout) {
                                      support::duration_text(timeout)));
     }
     const timespec left{left_ns / 1'000'000'000, left_ns % 1'000'000'000};
-    const int signal = sigtimedwait(&signals, nullptr, &left);
+    const int signal = sigtimedwait(&kAwaitedSignals, nullptr, &left);
     if (signal > 0 && signal != SIGCHLD) throw Terminated{};
   }
   return status;
@@ -107,8 +99,7 @@ void check_for_out_of_memory(const std::string& compiler_text) {
 }  // namespace
 
 void defer_termination() {
-  const sigset_t signals = awaited_signals();
-  sigprocmask(SIG_BLOCK, &signals, nullptr);
+  sigprocmask(SIG_BLOCK, &kAwaitedSignals, nullptr);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 

@@ -10,6 +10,8 @@
 #include <memory>
 #include <utility>
 
+#include "support/parsing.hpp"
+
 namespace bulkhead::support {
 namespace {
 
@@ -17,8 +19,6 @@ constexpr std::size_t kMostListed = 40;
 constexpr auto npos = std::string::npos;
 
 bool is_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 /// How a character changes the depth of brackets.
 int nesting(char c) {
   if (c == '(' || c == '<' || c == '[' || c == '{') return 1;

@@ -7,8 +7,6 @@
 namespace bulkhead::compiler {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 class Lexer {
  public:
   explicit Lexer(std::string_view text) : rest_(text) {}

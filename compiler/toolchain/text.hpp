@@ -1,17 +1,17 @@
 #pragma once
 
 #include <algorithm>
-#include <initializer_list>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "support/parsing.hpp"
 
 namespace bulkhead::compiler {
 
 using Strings = std::vector<std::string>;
 using Words = std::initializer_list<std::string_view>;
 
-inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+using support::contains, support::is_digit;
 
 inline bool is_one_of(std::string_view text, Words words) {
   return std::find(words.begin(), words.end(), text) != words.end();

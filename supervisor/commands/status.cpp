@@ -1,6 +1,5 @@
 #include <sys/ioctl.h>
 
-#include <csignal>
 #include <memory>
 
 #include "supervisor/commands/folder_commands.hpp"
@@ -8,11 +7,12 @@
 #include "supervisor/reports/status_view.hpp"
 #include "support/os/environment.hpp"
 #include "support/os/files.hpp"
+#include "support/os/threads.hpp"
 
 namespace bulkhead::commands {
 namespace {
 
-constexpr std::chrono::milliseconds kRedrawPause{250};
+constexpr timespec kRedrawPause{.tv_nsec = 250'000'000};
 constexpr int kPausesPerPrint = 8;
 
 /// Returns nothing for a pipe, or for a terminal that cannot be redrawn.
@@ -22,28 +22,6 @@ std::optional<reports::Size> terminal_size(int fd) {
   if (size.ws_col < 2 || size.ws_row == 0) return reports::Size{79, 24};
   return reports::Size{size.ws_col - 1U, size.ws_row};  // Writing in the last column makes some terminals wrap.
 }
-
-/// Blocks signals except during `wait`, so that the screen is always restored before the program ends or stops.
-class SignalWaiter {
- public:
-  SignalWaiter() {
-    ::sigemptyset(&signals_);
-    for (const int signal : {SIGINT, SIGTERM, SIGTSTP, SIGWINCH}) ::sigaddset(&signals_, signal);
-    ::pthread_sigmask(SIG_BLOCK, &signals_, &before_);
-  }
-  SignalWaiter(const SignalWaiter&) = delete;
-  ~SignalWaiter() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
-  /// Sleeps until the next redraw. Returns the signal that ended the sleep early, or -1.
-  [[nodiscard]] int wait() const {
-    const timespec pause{.tv_nsec = std::chrono::nanoseconds(kRedrawPause).count()};
-    return ::sigtimedwait(&signals_, nullptr, &pause);
-  }
-
- private:
-  sigset_t signals_{};
-  sigset_t before_{};
-};
 
 /// The terminal's alternate screen, with the cursor hidden and line wrapping off.
 class AlternateScreen {
@@ -70,7 +48,9 @@ void print(reports::StatusView& view, int fd, std::string_view after) {
 }
 
 int watch(reports::StatusView& view, int fd) {
-  const SignalWaiter waiter;
+  // These are taken only between redraws, so that the screen is always restored before the program ends or stops.
+  const sigset_t signals = os::signal_set({SIGINT, SIGTERM, SIGTSTP, SIGWINCH});
+  const os::BlockedSignals blocked(signals);
   std::unique_ptr<AlternateScreen> screen;
   for (int count = 0; view.running(); ++count) {
     if (const std::optional<reports::Size> size = terminal_size(fd)) {
@@ -79,7 +59,7 @@ int watch(reports::StatusView& view, int fd) {
     } else if (count % kPausesPerPrint == 0) {
       print(view, fd, "\n");
     }
-    const int signal = waiter.wait();
+    const int signal = ::sigtimedwait(&signals, nullptr, &kRedrawPause);
     if (signal == SIGINT || signal == SIGTERM) return 128 + signal;
     if (signal == SIGTSTP) {
       screen.reset();

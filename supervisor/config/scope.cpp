@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 
 #include "supervisor/config/expressions/tokens.hpp"
 #include "supervisor/config/syntax/text.hpp"
@@ -19,15 +18,10 @@ constexpr std::size_t kLongestText = std::size_t{1} << 20;
 std::optional<Datum> plain_number(std::string_view text) {
   const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
   if (digits.empty() || !is_digit(digits[0])) return std::nullopt;
-  const auto whole_text = [&](auto& value) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return error == std::errc() && end == text.data() + text.size();
-  };
-  if (std::int64_t integer = 0; (digits[0] != '0' || digits.size() == 1) && whole_text(integer)) {
-    return Integer{integer};
-  }
-  if (double real = 0; text.find('.') != std::string_view::npos && whole_text(real)) return Real{real, true};
-  return std::nullopt;
+  const auto integer = support::parse_number<std::int64_t>(text);
+  if (integer && (digits[0] != '0' || digits.size() == 1)) return Integer{*integer};
+  const auto real = support::contains(text, ".") ? support::parse_number<double>(text) : std::nullopt;
+  return real ? std::optional<Datum>(Real{*real, true}) : std::nullopt;
 }
 
 }  // namespace

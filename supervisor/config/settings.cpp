@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "supervisor/config/fields.hpp"
 #include "supervisor/config/syntax/text.hpp"
@@ -18,14 +17,11 @@ std::vector<std::uint32_t> parse_ordinals(std::string_view list) {
   for (std::size_t start = 0; start <= list.size();) {
     const std::size_t comma = std::min(list.find(',', start), list.size());
     const std::string_view word = trim(list.substr(start, comma - start));
-    std::uint32_t ordinal = 0;
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), ordinal);
-    if (error != std::errc() || end != word.data() + word.size()) {
-      throw ConfigError(quote(word) + " is not a device number; write a list such as cuda:0,2");
-    }
-    if (std::ranges::count(ordinals, ordinal) != 0)
-      throw ConfigError(fmt::format("device {} is listed twice", ordinal));
-    ordinals.push_back(ordinal);
+    const auto ordinal = support::parse_number<std::uint32_t>(word);
+    if (!ordinal) throw ConfigError(quote(word) + " is not a device number; write a list such as cuda:0,2");
+    if (std::ranges::count(ordinals, *ordinal) != 0)
+      throw ConfigError(fmt::format("device {} is listed twice", *ordinal));
+    ordinals.push_back(*ordinal);
     start = comma + 1;
   }
   return ordinals;

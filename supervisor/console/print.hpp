@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 #include <system_error>
-#include <vector>
 
 namespace bulkhead::console {
 
@@ -22,8 +21,5 @@ void print_error(std::string_view message, int fd = STDERR_FILENO);
 
 /// Prints `text` with its line breaks kept and everything else made printable.
 void print_error_lines(std::string_view text, int fd = STDERR_FILENO);
-
-/// The lines of `text`, without their newlines.
-std::vector<std::string_view> split_lines(std::string_view text);
 
 }  // namespace bulkhead::console

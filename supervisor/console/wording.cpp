@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "supervisor/console/print.hpp"
+#include "support/parsing.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -103,7 +103,7 @@ std::string xid_text(const XidSeen& seen) {
 
 std::vector<std::string_view> nonblank_lines(std::string_view text) {
   std::vector<std::string_view> lines;
-  for (const std::string_view line : split_lines(text)) {
+  for (const std::string_view line : support::split_lines(text)) {
     const std::size_t last = line.find_last_not_of(" \t\r");
     if (last != std::string_view::npos) lines.push_back(line.substr(0, last + 1));
   }

@@ -6,6 +6,8 @@
 
 #include <csignal>
 
+#include "supervisor/engine/loop.hpp"
+
 namespace bulkhead::engine {
 namespace {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "supervisor/engine/loop.hpp"
+#include "supervisor/engine/executor.hpp"
 #include "supervisor/metrics/http_server.hpp"
 
 namespace bulkhead::engine {

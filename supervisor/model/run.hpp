@@ -10,6 +10,7 @@
 
 #include "supervisor/model/status.hpp"
 #include "support/hash.hpp"
+#include "support/parsing.hpp"
 
 namespace bulkhead::inline model {
 
@@ -27,6 +28,20 @@ struct FileStamp {
 
   bool operator==(const FileStamp&) const = default;
 };
+
+/// Part `index`, from 0, of a batch that is divided into `count` parts.
+struct Shard {
+  std::uint32_t index = 0;
+  std::uint32_t count = 0;
+};
+
+/// Reads `I/N`.
+inline std::optional<Shard> parse_shard(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  const auto index = support::parse_number<std::uint32_t>(text.substr(0, slash));
+  const auto count = support::parse_number<std::uint32_t>(text.substr(slash + 1));
+  return index && count && *index < *count ? std::optional(Shard{*index, *count}) : std::nullopt;
+}
 
 struct RunInfo {
   std::filesystem::path config;  ///< As the user typed it.

@@ -8,6 +8,9 @@
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/signal_set.hpp>
 
+#include "support/os/descriptor.hpp"
+#include "support/os/threads.hpp"
+
 namespace bulkhead::processes {
 
 namespace asio = boost::asio;
@@ -25,14 +28,6 @@ void raise_descriptor_limit() {
   if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
   limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 1 << 20));
   ::setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-/// The parent process may have left the signal blocked.
-void unblock(int number) {
-  sigset_t one;
-  ::sigemptyset(&one);
-  ::sigaddset(&one, number);
-  ::pthread_sigmask(SIG_UNBLOCK, &one, nullptr);
 }
 
 bool is_ignored(int number) {
@@ -107,7 +102,8 @@ struct Reactor::State {
 
 Reactor::Reactor() : state_(std::make_unique<State>()) {
   raise_descriptor_limit();
-  unblock(SIGCHLD);
+  const sigset_t child_signal = os::signal_set({SIGCHLD});  // The parent process may have left it blocked.
+  ::pthread_sigmask(SIG_UNBLOCK, &child_signal, nullptr);
   if (!is_ignored(SIGHUP)) state_->signals.add(SIGHUP);
   state_->listen_for_bell();
   state_->listen_for_signals();

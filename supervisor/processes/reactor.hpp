@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "support/os/clock.hpp"
-#include "support/os/descriptor.hpp"
 #include "support/os/spawn.hpp"
 
 namespace bulkhead::processes {

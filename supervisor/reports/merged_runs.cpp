@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <set>
 #include <tuple>
@@ -15,20 +14,6 @@ namespace bulkhead::reports {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct Shard {
-  std::uint32_t index = 0;
-  std::uint32_t count = 0;
-};
-
-std::optional<Shard> shard_of(std::string_view text) {
-  const std::size_t slash = text.find('/');
-  if (slash == std::string_view::npos) return std::nullopt;
-  Shard shard;
-  std::from_chars(text.data(), text.data() + slash, shard.index);
-  std::from_chars(text.data() + slash + 1, text.data() + text.size(), shard.count);
-  return shard.index < shard.count ? std::optional(shard) : std::nullopt;
-}
 
 /// The numbers below `count` that are not in `present`, as in "1, 3-5".
 std::string absent_ranges(std::set<std::uint32_t> present, std::uint32_t count) {
@@ -54,7 +39,7 @@ std::vector<std::string> missing_shards(const std::vector<RunView>& runs) {
   std::map<BatchKey, FoundShards> batches;
   for (const RunView& run : runs) {
     const run_folder::StoredRun& info = run.info();
-    const std::optional<Shard> shard = shard_of(info.shard);
+    const std::optional<Shard> shard = parse_shard(info.shard);
     if (!shard || !info.rerun.empty()) continue;
     FoundShards& found = batches[{info.config_digest, info.assignments, info.only, shard->count}];
     found.config = info.config.filename();

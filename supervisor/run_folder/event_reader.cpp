@@ -1,6 +1,5 @@
 #include "supervisor/run_folder/event_reader.hpp"
 
-#include "supervisor/model/run.hpp"
 #include "supervisor/run_folder/format.hpp"
 #include "support/json_reader.hpp"
 

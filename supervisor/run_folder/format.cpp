@@ -7,6 +7,8 @@
 #include <climits>
 #include <ctime>
 
+#include "support/parsing.hpp"
+
 namespace bulkhead::run_folder {
 namespace {
 
@@ -159,10 +161,9 @@ WallTime time_from(const support::JsonValue& json) {
   const std::string_view stamp = json.text();
   if (stamp.size() != kTimeShape.size()) json.refuse("a time");
   const auto part = [&](std::size_t first, std::size_t digits) {
-    unsigned number = 0;
-    const char* end = stamp.data() + first + digits;
-    if (std::from_chars(stamp.data() + first, end, number).ptr != end) json.refuse("a time");
-    return number;
+    const auto number = support::parse_number<unsigned>(stamp.substr(first, digits));
+    if (!number) json.refuse("a time");
+    return *number;
   };
   const chrono::year_month_day date(chrono::year(static_cast<int>(part(0, 4))), chrono::month(part(5, 2)),
                                     chrono::day(part(8, 2)));

@@ -1,9 +1,7 @@
 // Format 1 of the folder's JSON files, as docs/run-folder.md describes it. Each document ends with a newline.
 #pragma once
 
-#include <cstdint>
 #include <string>
-#include <string_view>
 
 #include "supervisor/model/event.hpp"
 #include "supervisor/model/result.hpp"

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <cmath>
 
 #include "supervisor/run_folder/folder.hpp"
 #include "supervisor/run_folder/format.hpp"
 #include "support/json_reader.hpp"
+#include "support/parsing.hpp"
 
 namespace bulkhead::run_folder {
 namespace {
@@ -21,10 +21,9 @@ namespace fs = std::filesystem;
 std::uint64_t hash_word(const JsonValue& json, std::size_t word, std::size_t words) {
   constexpr std::size_t kDigits = 16;
   if (json.text().size() != words * kDigits) json.refuse("a hash");
-  const char* first = json.text().data() + word * kDigits;
-  std::uint64_t bits = 0;
-  if (std::from_chars(first, first + kDigits, bits, 16).ptr != first + kDigits) json.refuse("a hash");
-  return bits;
+  const auto bits = support::parse_number<std::uint64_t>(json.text().substr(word * kDigits, kDigits), 16);
+  if (!bits) json.refuse("a hash");
+  return *bits;
 }
 
 support::Digest digest_from(const JsonValue& json) {

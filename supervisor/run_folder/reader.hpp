@@ -6,7 +6,6 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "supervisor/model/event.hpp"
 #include "supervisor/model/result.hpp"

@@ -4,10 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "support/os/files.hpp"
-#include "support/os/threads.hpp"
 #include "support/text.hpp"
 
 namespace bulkhead::run_folder {
@@ -37,41 +35,19 @@ void copy(const SavedBuffer& source, int to, std::uint64_t offset) {
 }  // namespace
 
 Saver::Saver(std::filesystem::path outputs, std::function<void(Result)> on_saved, Alarm& alarm)
-    : outputs_(std::move(outputs)), on_saved_(std::move(on_saved)), alarm_(alarm) {}
+    : outputs_(std::move(outputs)),
+      on_saved_(std::move(on_saved)),
+      alarm_(alarm),
+      tasks_(kMostThreads, [this](Task task) {
+        const std::int64_t bytes = bytes_of(task);
+        const std::int64_t files = std::ssize(task.files);
+        save_files(std::move(task));
+        add_load(-bytes, -files);
+      }) {}
 
 void Saver::save(Task task) {
-  if (threads_.size() < kMostThreads) threads_.push_back(os::background_thread([this] { save_loop(); }));
   add_load(bytes_of(task), std::ssize(task.files));
-  {
-    const std::lock_guard lock(mutex_);
-    tasks_.push_back(std::move(task));
-  }
-  to_save_.notify_one();
-}
-
-void Saver::close() {
-  {
-    const std::lock_guard lock(mutex_);
-    closing_ = true;
-  }
-  to_save_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
-  threads_.clear();
-}
-
-void Saver::save_loop() {
-  while (true) {
-    std::unique_lock lock(mutex_);
-    to_save_.wait(lock, [this] { return !tasks_.empty() || closing_; });
-    if (tasks_.empty()) return;
-    Task task = std::move(tasks_.front());
-    tasks_.pop_front();
-    lock.unlock();
-    const std::int64_t bytes = bytes_of(task);
-    const std::int64_t files = std::ssize(task.files);
-    save_files(std::move(task));
-    add_load(-bytes, -files);
-  }
+  tasks_.push(std::move(task));
 }
 
 void Saver::save_files(Task task) {

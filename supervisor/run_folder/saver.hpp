@@ -2,17 +2,14 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
-#include <deque>
 #include <filesystem>
 #include <mutex>
-#include <string>
-#include <thread>
 #include <vector>
 
 #include "supervisor/model/result.hpp"
 #include "supervisor/run_folder/alarm.hpp"
+#include "support/os/work_queue.hpp"
 
 namespace bulkhead::run_folder {
 
@@ -28,16 +25,14 @@ class Saver {
 
   /// `on_saved` is called on one of the saver's threads.
   Saver(std::filesystem::path outputs, std::function<void(Result)> on_saved, Alarm& alarm);
-  ~Saver() { close(); }
 
   void save(Task task);
   [[nodiscard]] bool congested() const { return congested_; }
 
   /// Waits for every task.
-  void close();
+  void close() { tasks_.close(); }
 
  private:
-  void save_loop();
   void save_files(Task task);
   void write(const SavedBuffer& file) const;
   void add_load(std::int64_t bytes, std::int64_t files);
@@ -48,13 +43,9 @@ class Saver {
   std::atomic<bool> congested_ = false;
 
   std::mutex mutex_;
-  std::condition_variable to_save_;
-  std::deque<Task> tasks_;
   std::uint64_t unsaved_bytes_ = 0;
   std::size_t unsaved_files_ = 0;
-  bool closing_ = false;
-
-  std::vector<std::thread> threads_;
+  os::WorkQueue<Task> tasks_;  ///< Last, as its threads use the other members.
 };
 
 }  // namespace bulkhead::run_folder

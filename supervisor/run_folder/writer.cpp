@@ -1,15 +1,25 @@
 #include "supervisor/run_folder/writer.hpp"
 
 #include "supervisor/run_folder/format.hpp"
+#include "support/os/files.hpp"
 
 namespace bulkhead::run_folder {
+namespace {
+
+void replace_status(const std::filesystem::path& folder, const std::string& document) try {
+  os::replace_file(folder / "status.json", [&](int fd) { os::write_at(fd, document, 0); });
+} catch (const std::system_error&) {
+  // A stale status is no reason to end a run.
+}
+
+}  // namespace
 
 Writer::Writer(const OpenedFolder& opening, const RunInfo& info, OnResult on_written, std::function<void()> wake)
     : on_written_(std::move(on_written)),
       alarm_(std::move(wake)),
       appender_(opening.folder, alarm_),
       saver_(opening.folder.outputs, std::bind_front(&Writer::append_saved, this), alarm_),
-      status_file_(opening.folder.path / "status.json") {
+      status_documents_(1, std::bind_front(replace_status, opening.folder.path)) {
   appender_.append(Stream::events, run_started_line(info, opening.resumed, WallClock::now()));
 }
 
@@ -23,6 +33,13 @@ void Writer::write(Result result, std::vector<SavedBuffer> saved) {
 }
 
 void Writer::write(const Event& event, WallTime time) { appender_.append(Stream::events, event_line(event, time)); }
+
+void Writer::write(Snapshot snapshot) {
+  if (last_snapshot_ == snapshot) return;
+  status_documents_.clear();
+  status_documents_.push(status_document(snapshot, WallClock::now()));
+  last_snapshot_ = std::move(snapshot);
+}
 
 void Writer::append_saved(Result result) {
   std::string line;
@@ -43,7 +60,7 @@ void Writer::poll() {
 void Writer::drain() {
   saver_.close();
   poll();
-  status_file_.close();
+  status_documents_.close();
   appender_.drain();
 }
 

@@ -1,10 +1,10 @@
 // Writes a run's folder. Only the event loop calls it, and only `drain` and `finish` wait for a disk.
 #pragma once
 
+#include "supervisor/model/snapshot.hpp"
 #include "supervisor/run_folder/appender.hpp"
 #include "supervisor/run_folder/resume.hpp"
 #include "supervisor/run_folder/saver.hpp"
-#include "supervisor/run_folder/status_file.hpp"
 
 namespace bulkhead::run_folder {
 
@@ -17,8 +17,8 @@ class Writer {
   /// A result that has buffers to save gets its line only once their files are on the disk.
   void write(Result result, std::vector<SavedBuffer> saved);
   void write(const Event& event, WallTime time);
-  /// Costs one comparison if nothing changed.
-  void write(Snapshot snapshot) { status_file_.show(std::move(snapshot)); }
+  /// Replaces status.json, unless a newer snapshot comes first. Costs one comparison if nothing changed.
+  void write(Snapshot snapshot);
   void write_log(std::string_view line) { appender_.append(Stream::log, line); }
   /// Calls `on_written` for the results whose files have been saved since the last call.
   void poll();
@@ -44,7 +44,8 @@ class Writer {
   Alarm alarm_;
   Appender appender_;
   Saver saver_;
-  StatusFile status_file_;
+  std::optional<Snapshot> last_snapshot_;
+  os::WorkQueue<std::string> status_documents_;
 };
 
 }  // namespace bulkhead::run_folder

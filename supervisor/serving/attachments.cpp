@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 
 #include <array>
-#include <charconv>
 
 #include "supervisor/config/types.hpp"
+#include "support/parsing.hpp"
 
 namespace bulkhead::serving {
 namespace {
@@ -25,21 +25,16 @@ struct ClientMemory {
 };
 
 std::uint64_t read_whole_number(const Node& node) {
-  std::uint64_t value = 0;
-  const char* end = node.text.data() + node.text.size();
-  const auto [stop, error] = std::from_chars(node.text.data(), end, value);
-  if (error != std::errc() || stop != end || value > config::kMostBytes) {
-    fail(node.where, "it must be a whole number from 0 to 2^56");
-  }
-  return value;
+  const auto value = support::parse_number<std::uint64_t>(node.text);
+  if (!value || *value > config::kMostBytes) fail(node.where, "it must be a whole number from 0 to 2^56");
+  return *value;
 }
 
 std::string read_cuda_handle(const Node& node) {
   std::string handle;
   for (std::size_t at = 0; at + 2 <= node.text.size(); at += 2) {
-    std::uint8_t byte = 0;
-    const char* digits = &node.text[at];
-    if (std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2) handle += static_cast<char>(byte);
+    const auto byte = support::parse_number<std::uint8_t>(node.text.substr(at, 2), 16);
+    if (byte) handle += static_cast<char>(*byte);
   }
   if (handle.size() != ipc::kCudaHandleBytes || node.text.size() != 2 * handle.size()) {
     fail(node.where, "it must be the 64 bytes from cuIpcGetMemHandle, as 128 hexadecimal digits");

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "supervisor/config/syntax/text.hpp"
 #include "supervisor/run_folder/format.hpp"
 #include "support/json_writer.hpp"
+#include "support/parsing.hpp"
 
 namespace bulkhead::serving {
 namespace {
@@ -56,7 +56,7 @@ void Client::handle_line(Connection::ReceivedLine received, Scheduler& scheduler
   if (received.error == Error::too_many_files) {
     return refuse("SERVER_FULL", "the line has more than 253 descriptors, or the server has too many open files");
   }
-  if (config::trim(received.text).empty()) return;
+  if (support::trim(received.text).empty()) return;
   if (state_.next_job > UINT32_MAX - RequestContext::kMostJobsInALine) {
     return refuse("SERVER_FULL", "the server has run out of job numbers; restart it");
   }

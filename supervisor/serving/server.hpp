@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "supervisor/engine/loop.hpp"
+#include "supervisor/engine/executor.hpp"
 #include "supervisor/serving/client.hpp"
 #include "supervisor/serving/listening_socket.hpp"
 

@@ -52,8 +52,7 @@ std::uint64_t file_size(int fd) {
 
 void read_at(int fd, void* to, std::uint64_t bytes, std::uint64_t offset) {
   for (std::uint64_t done = 0; done < bytes;) {
-    const ssize_t count = ::pread(fd, static_cast<char*>(to) + done, bytes - done, static_cast<off_t>(offset + done));
-    if (count < 0 && errno == EINTR) continue;
+    const ssize_t count = TEMP_FAILURE_RETRY(::pread(fd, static_cast<char*>(to) + done, bytes - done, offset + done));
     if (count < 0) throw_errno("cannot read");
     if (count == 0) throw std::system_error(ENODATA, std::generic_category(), "the file ends early");
     done += static_cast<std::uint64_t>(count);
@@ -62,8 +61,7 @@ void read_at(int fd, void* to, std::uint64_t bytes, std::uint64_t offset) {
 
 void write_at(int fd, std::string_view bytes, std::uint64_t offset) {
   for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t count = ::pwrite(fd, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
-    if (count < 0 && errno == EINTR) continue;
+    const ssize_t count = TEMP_FAILURE_RETRY(::pwrite(fd, bytes.data() + done, bytes.size() - done, offset + done));
     if (count < 0) throw_errno("cannot write");
     done += static_cast<std::size_t>(count);
   }
@@ -74,10 +72,10 @@ std::string read_whole(int fd, std::size_t most) {
   // The size is only a first guess: a file may be changing, and pipes and /proc have none.
   std::string bytes(std::min<std::uint64_t>(most, file_size(fd) + 512), '\0');
   std::size_t done = 0;
-  for (ssize_t count = 1; count != 0 && done < most; done += std::max<ssize_t>(count, 0)) {
+  for (ssize_t count = 1; count != 0 && done < most; done += count) {
     if (done == bytes.size()) bytes.resize(std::min(most, 2 * done));
-    count = ::read(fd, &bytes[done], bytes.size() - done);
-    if (count < 0 && errno != EINTR) throw_errno("cannot read");
+    count = TEMP_FAILURE_RETRY(::read(fd, &bytes[done], bytes.size() - done));
+    if (count < 0) throw_errno("cannot read");
   }
   bytes.resize(done);
   return bytes;

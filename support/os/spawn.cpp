@@ -118,15 +118,13 @@ Spawned spawn(const Command& command) {
   process.detach();
   if (!error) return {pid};
   // Newer versions of Boost have reaped the child already, so this may fail.
-  while (setup.child != 0 && ::waitpid(setup.child, nullptr, 0) < 0 && errno == EINTR) continue;
+  if (setup.child != 0) TEMP_FAILURE_RETRY(::waitpid(setup.child, nullptr, 0));
   return {0, {error.value(), std::generic_category()}};
 }
 
 int wait_for(int pid) {
   int status = 0;
-  while (::waitpid(pid, &status, 0) != pid) {
-    if (errno != EINTR) throw_errno("cannot wait for a child process");
-  }
+  if (TEMP_FAILURE_RETRY(::waitpid(pid, &status, 0)) != pid) throw_errno("cannot wait for a child process");
   return status;
 }
 

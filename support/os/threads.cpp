@@ -1,29 +1,18 @@
 #include "support/os/threads.hpp"
 
-#include <csignal>
-
 namespace bulkhead::os {
-namespace {
 
-class BlockedSignals {
- public:
-  BlockedSignals() {
-    sigset_t all;
-    ::sigfillset(&all);
-    ::pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  BlockedSignals(const BlockedSignals&) = delete;
-  BlockedSignals& operator=(const BlockedSignals&) = delete;
-  ~BlockedSignals() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
-}  // namespace
+sigset_t signal_set(std::initializer_list<int> numbers) {
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  for (const int number : numbers) ::sigaddset(&signals, number);
+  return signals;
+}
 
 std::thread background_thread(std::function<void()> body) {
-  const BlockedSignals inherited;
+  sigset_t all;
+  ::sigfillset(&all);
+  const BlockedSignals inherited(all);
   return std::thread(std::move(body));
 }
 

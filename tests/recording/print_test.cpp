@@ -8,12 +8,6 @@
 namespace bulkhead::console {
 namespace {
 
-TEST(Printing, SplittingKeepsBlankLinesAndALastLineWithoutItsNewline) {
-  EXPECT_THAT(split_lines("a\n\nb"), testing::ElementsAre("a", "", "b"));
-  EXPECT_THAT(split_lines("a\n"), testing::ElementsAre("a"));
-  EXPECT_THAT(split_lines(""), testing::IsEmpty());
-}
-
 TEST(Printing, AnErrorCannotSteerTheTerminal) {
   const os::Descriptor file = os::make_memory_file("errors");
   print_error("a\n\x1b[2J", file.get());

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <csignal>
-#include <cstdio>
 
 #include "supervisor/commands/doctor/checks.hpp"
+#include "support/os/files.hpp"
 #include "support/text.hpp"
 #include "support/units.hpp"
 
@@ -36,8 +36,8 @@ class Doctor {
 
     const bool on_cpu = choice.kind == Kind::cpu || (choice.kind == Kind::automatic && no_driver_);
     const bool works = on_cpu ? cpu_workers_work && compilers.host.ok() : gpus_work;
-    std::fputs(fmt::format("\nJobs {} run on {}.\n", works ? "can" : "cannot", on_cpu ? "cpu" : "cuda").c_str(),
-               stdout);
+    os::write_stream(STDOUT_FILENO,
+                     fmt::format("\nJobs {} run on {}.\n", works ? "can" : "cannot", on_cpu ? "cpu" : "cuda"));
     return works ? 0 : 3;
   }
 
@@ -51,9 +51,8 @@ class Doctor {
       std::string lines =
           fmt::format("{:<6}{:<19}{}\n", result.ok() ? "ok" : "lacks", result.subject, support::printable(result.text));
       if (!result.ok()) lines += fmt::format("{:<25}-> {}\n", "", result.remedy);
-      std::fputs(lines.c_str(), stdout);
+      os::write_stream(STDOUT_FILENO, lines);
     }
-    std::fflush(stdout);
   }
 
   bool check_devices(const std::vector<engine::DiscoveredDevice>& devices) {

@@ -10,10 +10,10 @@
 #include "supervisor/commands/explain/sanitizer_log.hpp"
 #include "supervisor/commands/run/file_stamps.hpp"
 #include "supervisor/config/plan.hpp"
-#include "supervisor/console/print.hpp"
 #include "supervisor/engine/fault_site.hpp"
 #include "supervisor/run_folder/folder.hpp"
 #include "support/os/files.hpp"
+#include "support/parsing.hpp"
 #include "support/text.hpp"
 
 namespace bulkhead::explain {
@@ -22,7 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 void print_field(std::string_view label, std::string_view text) {
-  for (const std::string_view line : console::split_lines(text)) {
+  for (const std::string_view line : support::split_lines(text)) {
     fmt::print("{:9} {}\n", std::exchange(label, ""), support::printable(line));
   }
 }
@@ -54,7 +54,7 @@ std::string source_line(const SanitizerError& error, const Work& work) {
     for (const fs::path& folder : folders) {
       if (::access((folder / error.file).c_str(), R_OK) != 0 || !os::is_file(folder / error.file)) continue;
       const std::string source = os::read_file(folder / error.file);
-      const std::vector<std::string_view> lines = console::split_lines(source);
+      const std::vector<std::string_view> lines = support::split_lines(source);
       if (error.line == 0 || error.line > lines.size()) continue;
       std::string text(lines[error.line - 1]);
       text.erase(text.find_last_not_of("\r ") + 1);
@@ -74,9 +74,8 @@ void describe(const SanitizerError& error, const Replay& replayed) {
                 fmt::format("{}:{}, in {}\n{}", error.file, error.line, error.function, source_line(error, work)));
   }
   print_field("thread", error.thread);
-  if (error.address && error.what.find("__shared__") == std::string::npos &&
-      error.what.find("__local__") == std::string::npos) {
-    const char* access = error.what.find("write") != std::string::npos ? "write" : "read";
+  if (error.address && !support::contains(error.what, "__shared__") && !support::contains(error.what, "__local__")) {
+    const char* access = support::contains(error.what, "write") ? "write" : "read";
     print_field("buffer", engine::locate(*error.address, access, work.recipe, replayed.addresses).text);
   }
   for (const std::string& detail : error.details) print_field(&detail == error.details.data() ? "detail" : "", detail);

@@ -2,18 +2,13 @@
 
 #include <charconv>
 
-#include "supervisor/console/print.hpp"
+#include "support/parsing.hpp"
 
 namespace bulkhead::explain {
 namespace {
 
 constexpr std::string_view kPrefix = "=========";
 constexpr auto kNone = std::string_view::npos;
-
-std::string_view trimmed(std::string_view text) {
-  const std::size_t start = text.find_first_not_of(' ');
-  return start == kNone ? "" : text.substr(start, text.find_last_not_of(" \r") - start + 1);
-}
 
 /// Parses `k(float *)+0x90 in k.cu:3`, which may be followed by a count of hazards in brackets.
 void read_location(std::string_view location, SanitizerError& error) {
@@ -46,16 +41,16 @@ void read_detail(std::string_view line, SanitizerError& error) {
 std::optional<SanitizerError> first_error(std::string_view log) {
   SanitizerError error;
   bool has_body = false;
-  for (std::string_view line : console::split_lines(log)) {
+  for (std::string_view line : support::split_lines(log)) {
     if (!line.starts_with(kPrefix)) continue;
     line.remove_prefix(kPrefix.size());
-    if (line.starts_with("  ") && !trimmed(line).empty() && !error.what.empty()) {
+    if (line.starts_with("  ") && !support::trim(line).empty() && !error.what.empty()) {
       has_body = true;
-      read_detail(trimmed(line), error);
+      read_detail(support::trim(line), error);
     } else if (has_body) {
       break;
     } else {
-      error.what = trimmed(line);
+      error.what = support::trim(line);
     }
   }
   if (!has_body) return std::nullopt;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <fnmatch.h>
 
-#include <charconv>
 #include <unordered_set>
 
 #include "supervisor/run_folder/reader.hpp"
@@ -48,21 +47,12 @@ void keep_matching(config::Plan& plan, const std::vector<std::string>& patterns,
   engine::add_needed(plan, roles, std::vector(roles.size(), scheduling::JobOutcome::pending), JobRole::reported);
 }
 
-void keep_shard(std::string_view shard, std::vector<JobRole>& roles) {
-  const auto number = [](std::string_view text, std::uint32_t& value) {
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-    return error == std::errc() && end == text.end();
-  };
-  const std::size_t slash = shard.find('/');
-  std::uint32_t own = 0;
-  std::uint32_t count = 0;
-  if (slash == std::string_view::npos || !number(shard.substr(0, slash), own) ||
-      !number(shard.substr(slash + 1), count) || own >= count) {
-    throw ConfigError(fmt::format("--shard: {} is not I/N with I from 0 to N-1", shard));
-  }
+void keep_shard(std::string_view text, std::vector<JobRole>& roles) {
+  const std::optional<Shard> shard = parse_shard(text);
+  if (!shard) throw ConfigError(fmt::format("--shard: {} is not I/N with I from 0 to N-1", text));
   std::uint32_t position = 0;
   for (JobRole& role : roles) {
-    if (role != JobRole::none && position++ % count != own) role = JobRole::none;
+    if (role != JobRole::none && position++ % shard->count != shard->index) role = JobRole::none;
   }
 }
 

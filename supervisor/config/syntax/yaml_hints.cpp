@@ -12,7 +12,7 @@ namespace {
 
 constexpr const char* kNoBreakSpace = "this line has a no-break space, which YAML does not treat as a space";
 
-bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+using support::contains;
 
 std::ptrdiff_t unclosed(std::string_view text, char open, char close) {
   return std::ranges::count(text, open) - std::ranges::count(text, close);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
-#include <charconv>
 
 #include "supervisor/config/syntax/text.hpp"
 #include "supervisor/config/syntax/yaml_hints.hpp"
@@ -63,9 +62,7 @@ std::string with_unix_line_ends(std::string_view text) {
 /// The value of a `\uXXXX` at `text[at]`; otherwise 0.
 char16_t escape_at(std::string_view text, std::size_t at) {
   if (text.size() < at + kEscapeLength || !text.substr(at).starts_with("\\u")) return 0;
-  std::uint16_t unit = 0;
-  const char* end = text.data() + at + kEscapeLength;
-  return std::from_chars(&text[at + 2], end, unit, 16).ptr == end ? unit : 0;
+  return support::parse_number<std::uint16_t>(text.substr(at + 2, 4), 16).value_or(0);
 }
 
 /// JSON escapes a character past U+FFFF as a surrogate pair, which YAML refuses. Replaces each with the character.
