@@ -6,7 +6,7 @@ include(GNUInstallDirs)
 install(TARGETS bulkhead bulkhead-worker bulkhead-compile bulkhead-isolation)
 install(DIRECTORY configs DESTINATION ${CMAKE_INSTALL_DATADIR}/bulkhead PATTERN bulkhead-runs EXCLUDE)
 install(FILES packaging/config.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/bulkhead)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 configure_file(packaging/bulkhead.1.in bulkhead.1 @ONLY)

@@ -17,13 +17,13 @@ using TaskNumber = std::uint32_t;
 inline constexpr std::uint32_t kQueueDepth = 256;
 
 /// Why a worker is ending itself. Written once, possibly by a signal handler, with `kind` last.
-struct LastWords {
+struct ExitReason {
   enum class Kind : std::uint32_t {
     none,
-    fault,    ///< A sticky CUDA error, or a signal in a kernel of the cpu device.
-    crash,    ///< Its own host code failed.
-    outside,  ///< Another process sent the signal.
-    spent,    ///< It was asked to free memory, and can do so only by exiting.
+    fault,          ///< A sticky CUDA error, or a signal in a kernel of the cpu device.
+    crash,          ///< Its own host code failed.
+    outside,        ///< Another process sent the signal.
+    out_of_memory,  ///< It was asked to free memory, and can do so only by exiting.
   };
   std::atomic<Kind> kind;
   std::int32_t code;  ///< A CUDA error code, or 0.
@@ -60,7 +60,7 @@ struct alignas(4096) Board {
   /// Set by the supervisor: the job with this number must not begin another run.
   alignas(64) std::atomic<TaskNumber> abandoned;
 
-  LastWords last_words;
+  ExitReason exit_reason;
   std::array<TaskRecord, kQueueDepth> records;
 
   TaskRecord& record(TaskNumber task) { return records[task % kQueueDepth]; }

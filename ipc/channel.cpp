@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "ipc/passing.hpp"
+#include "ipc/descriptor_passing.hpp"
 
 namespace bulkhead::ipc {
 namespace {

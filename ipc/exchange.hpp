@@ -14,7 +14,7 @@ struct Exchange {
   Board board;
   Ring commands;
   Ring reports;
-  /// A worker that is awake polls its ring, and so needs no bell.
+  /// A worker that is awake polls its ring, so the supervisor need not wake it.
   alignas(64) std::atomic<std::uint32_t> worker_asleep;
 };
 

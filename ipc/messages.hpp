@@ -68,10 +68,10 @@ struct DownloadBuffer {
 };
 
 /// A task: frees all the device memory that the worker has pooled for reuse.
-struct Trim {};
+struct FreePooledMemory {};
 
 using Command = std::variant<DefineModule, PreloadModule, ShareBuffer, DropBuffer, Recipe, RunJob, BuildBuffer,
-                             DownloadBuffer, Trim, ForgetModule>;
+                             DownloadBuffer, FreePooledMemory, ForgetModule>;
 
 struct DeviceInfo {
   std::string model;

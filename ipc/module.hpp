@@ -42,19 +42,19 @@ struct CompileRequest {
 };
 
 /// A name from the spec, and the symbol that the module has for it.
-struct Lowered {
+struct SymbolName {
   std::string written;
   std::string symbol;  ///< Empty when only the driver can list the module's symbols.
 };
 
 struct ModuleImage {
-  std::string path;                ///< Its contents never change.
-  bool host_library = false;       ///< A shared object that follows host_module.hpp; otherwise for the CUDA driver.
-  bool precompiled = false;        ///< The user's own PTX, cubin or fatbin, not compiled by Bulkhead.
-  std::vector<Lowered> entries;    ///< In the spec's order.
-  std::vector<Lowered> variables;  ///< In the spec's order.
-  bool prints = false;             ///< It may write to standard output, so its jobs run alone.
-  bool stateful = false;           ///< It may have writable variables, so it is loaded afresh for every run.
+  std::string path;                   ///< Its contents never change.
+  bool host_library = false;          ///< A shared object that follows host_module.hpp; otherwise for the CUDA driver.
+  bool precompiled = false;           ///< The user's own PTX, cubin or fatbin, not compiled by Bulkhead.
+  std::vector<SymbolName> entries;    ///< In the spec's order.
+  std::vector<SymbolName> variables;  ///< In the spec's order.
+  bool prints = false;                ///< It may write to standard output, so its jobs run alone.
+  bool stateful = false;              ///< It may have writable variables, so it is loaded afresh for every run.
 };
 
 struct CompileFailure {

@@ -9,7 +9,7 @@ namespace bulkhead::ipc {
 /// Addresses left unmapped on each side of a mapping, so that a far overrun faults.
 inline constexpr std::uint64_t kFenceBytes = 16ULL << 30;
 
-/// What cudaMalloc promises, and so what kernels assume.
+/// The alignment that cudaMalloc guarantees, and that kernels therefore assume.
 inline constexpr std::uint64_t kBufferAlignment = 256;
 
 /// The unit of host mappings: a multiple of every page size, and room for a guard before a small buffer.

@@ -35,25 +35,25 @@ enum class Role : std::uint8_t { in, out, inout, scratch };
 constexpr Role last_value(Role /*tag*/) { return Role::scratch; }
 
 /// What a job's own buffer holds when a run begins.
-enum class Start : std::uint8_t { poison, constant, source };
-constexpr Start last_value(Start /*tag*/) { return Start::source; }
+enum class InitialContents : std::uint8_t { poison, constant, source };
+constexpr InitialContents last_value(InitialContents /*tag*/) { return InitialContents::source; }
 
 /// Where a job's own buffer lies in its mapping. `explain` moves one up against a fence, at the cost of its
 /// alignment, so that an overrun that only touched the guard faults instead.
-enum class Fit : std::uint8_t { aligned, against_start, against_end };
-constexpr Fit last_value(Fit /*tag*/) { return Fit::against_end; }
+enum class BufferPosition : std::uint8_t { aligned, against_start, against_end };
+constexpr BufferPosition last_value(BufferPosition /*tag*/) { return BufferPosition::against_end; }
 
 /// One buffer of a job. An `in` slot is a shared, sealed buffer; every other is the job's own.
 struct Slot {
   std::string name;  ///< As the config writes it: `c`, `reference.c`.
   Role role = Role::in;
   Type type = Type::f32;
-  std::uint64_t count = 0;      ///< Elements; may be 0.
-  Start start = Start::source;  ///< Always `source` for `in`.
+  std::uint64_t count = 0;                          ///< Elements; may be 0.
+  InitialContents start = InitialContents::source;  ///< Always `source` for `in`.
   Bits constant = 0;
   bool mapped = false;  ///< Host memory. Never set for `in`.
   bool save = false;    ///< Its bytes go to the supervisor after the run.
-  Fit fit = Fit::aligned;
+  BufferPosition fit = BufferPosition::aligned;
 };
 inline std::uint64_t bytes_of(const Slot& slot) { return slot.count * size_of(slot.type); }
 

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "kernels/judge.hpp"
+#include "kernels/element_checks.hpp"
 #include "kernels/series.hpp"
 
 namespace bulkhead::kernels {
@@ -16,7 +16,7 @@ void check_guard(const Check& check, Tally& tally) {
     if (starts_whole_word(at, end) && load(at, 0, 8) == check.pattern) {
       at += 8;
     } else {
-      judge_guard(check, at++ - check.got, tally);
+      check_guard_byte(check, at++ - check.got, tally);
     }
   }
 }
@@ -24,7 +24,7 @@ void check_guard(const Check& check, Tally& tally) {
 void compare(const Check& check, Tally& tally) {
   const unsigned width = width_of(check.type);
   for (std::uint64_t i = 0; i < check.bytes / width; ++i) {
-    judge(check, check.type, i, load(check.got, i, width), load(check.want, i, width), tally);
+    check_element(check, check.type, i, load(check.got, i, width), load(check.want, i, width), tally);
   }
 }
 

@@ -1,5 +1,5 @@
 // Bulkhead's own kernels: they prepare a job's buffers, and check them afterwards.
-#include "kernels/judge.hpp"
+#include "kernels/element_checks.hpp"
 #include "kernels/series.hpp"
 
 namespace bulkhead::kernels {
@@ -42,18 +42,19 @@ __device__ void check_guard(const Check& check, Tally& tally) {
     intact &= got.x == check.pattern & got.y == check.pattern;
   }
   for (std::uint64_t i = first_item(); !intact && i < split.vectors; i += item_stride()) {
-    for (unsigned k = 0; k < sizeof(Vector); ++k) judge_guard(check, split.head + i * sizeof(Vector) + k, tally);
+    for (unsigned k = 0; k < sizeof(Vector); ++k) check_guard_byte(check, split.head + i * sizeof(Vector) + k, tally);
   }
-  split.for_ragged_bytes([&](std::uint64_t offset) { judge_guard(check, offset, tally); });
+  split.for_ragged_bytes([&](std::uint64_t offset) { check_guard_byte(check, offset, tally); });
 }
 
 template <Type type>
-__device__ void judge_word(const Check& check, std::uint64_t word, Bits got, Bits want, Tally& tally) {
+__device__ void check_word(const Check& check, std::uint64_t word, Bits got, Bits want, Tally& tally) {
   const unsigned width = width_of(type);
 #pragma unroll
   for (unsigned k = 0; k < 8 / width; ++k) {
     const unsigned shift = 8 * width * k;
-    judge(check, type, word * (8 / width) + k, got >> shift & mask_of(type), want >> shift & mask_of(type), tally);
+    check_element(check, type, word * (8 / width) + k, got >> shift & mask_of(type), want >> shift & mask_of(type),
+                  tally);
   }
 }
 
@@ -71,12 +72,12 @@ __device__ void compare(const Check& check, Tally& tally) {
     const Vector want = next_want;
     next_got = vector_at(check.got, i + item_stride());
     next_want = vector_at(check.want, i + item_stride());
-    judge_word<type>(check, 2 * i, got.x, want.x, tally);
-    judge_word<type>(check, 2 * i + 1, got.y, want.y, tally);
+    check_word<type>(check, 2 * i, got.x, want.x, tally);
+    check_word<type>(check, 2 * i + 1, got.y, want.y, tally);
   }
   const unsigned width = width_of(type);
   if (const std::uint64_t i = vectors * sizeof(Vector) / width + first_item(); i < check.bytes / width) {
-    judge(check, type, i, load(check.got, i, width), load(check.want, i, width), tally);
+    check_element(check, type, i, load(check.got, i, width), load(check.want, i, width), tally);
   }
 }
 

@@ -143,7 +143,7 @@ JsonValue JsonReader::parse(std::string_view text) {
   json::basic_parser<NodeCollector> parser(options, nodes_);
   Error error;
   const std::size_t used = parser.write_some(false, text.data(), text.size(), error);
-  if (error == json::error::too_deep) throw JsonError("the JSON goes past the limit: a nesting of 64");
+  if (error == json::error::too_deep) throw JsonError("the JSON's nesting is deeper than the limit of 64 levels");
   if (!error && used < text.size()) error = json::error::extra_data;
   if (error) throw JsonError(fmt::format("not valid JSON at byte {}: {}", used + 1, error.message()));
   return {nodes_.front(), ""};

@@ -17,7 +17,7 @@ struct JsonError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// A document is an array of these, in which a list or an object is followed by everything inside it.
+/// One value of a parsed document. Nodes lie in one array, each list or object followed by its contents.
 struct JsonNode {
   enum class Kind : std::uint8_t { null, boolean, number, string, list, object };
   Kind kind = Kind::null;

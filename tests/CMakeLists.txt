@@ -5,7 +5,7 @@ include(GoogleTest)
 # Each test program has one CTest label, and the target LABEL_tests builds the programs that have it.
 add_custom_target(unit_tests)      # The default. CI also runs these under ASan and UBSan.
 add_custom_target(threaded_tests)  # The same, and under TSan too.
-add_custom_target(system_tests)    # These start workers or compilers, and run without sanitizers.
+add_custom_target(system_tests)    # These start real workers or whole commands, and run without sanitizers.
 
 # bulkhead_test(NAME [LABEL label] [USES targets...] [RUNS programs...]): one test program from the folder's sources.
 function(bulkhead_test name)

@@ -18,10 +18,10 @@ struct Buffer {
         address(base + ipc::place(length, block.size()).offset),
         bytes(length) {}
 
-  void move_to(ipc::Fit fit) {
+  void move_to(ipc::BufferPosition fit) {
     // Bulkhead's own kernels move 16 bytes at a time.
-    if (fit == ipc::Fit::against_end) address = (end - bytes) / 16 * 16;
-    if (fit == ipc::Fit::against_start) address = base;
+    if (fit == ipc::BufferPosition::against_end) address = (end - bytes) / 16 * 16;
+    if (fit == ipc::BufferPosition::against_start) address = base;
   }
 
   template <class Visit>

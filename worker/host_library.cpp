@@ -8,7 +8,7 @@
 
 #include "support/os/files.hpp"
 #include "worker/errors.hpp"
-#include "worker/last_words.hpp"
+#include "worker/exit_reason.hpp"
 
 namespace bulkhead::worker {
 namespace {
@@ -95,7 +95,7 @@ void call_function(const abi::Entry& entry, void** arguments, const std::functio
     text += " that is not a std::exception";
   }
   after_throw();
-  die(ipc::LastWords::Kind::crash, 0, "UNCAUGHT_EXCEPTION", text);
+  die(ipc::ExitReason::Kind::crash, 0, "UNCAUGHT_EXCEPTION", text);
 }
 
 }  // namespace bulkhead::worker

@@ -32,7 +32,7 @@ void JobBuffers::bind(const ipc::Recipe& recipe, const ipc::RunJob& job, std::sp
 
   for (std::uint32_t i = 0; i < recipe.slots.size(); ++i) {
     const ipc::Slot& slot = recipe.slots[i];
-    if (slot.start == ipc::Start::source) buffers_[i] = shared_.get(job.sources[i]);
+    if (slot.start == ipc::InitialContents::source) buffers_[i] = shared_.get(job.sources[i]);
     if (slot.role != ipc::Role::in) bind_own(i, buffers_[i].address, mapped_files);
   }
   for (const ipc::Expectation& expect : recipe.expectations) {
@@ -58,14 +58,15 @@ void JobBuffers::bind_own(std::uint32_t index, Address source, std::span<const o
     Pool::Allocation& allocation = *(pooled_[index] = &take(slot, guard));
     buffer = {*allocation.block, bytes};
     buffer.move_to(slot.fit);
-    const bool usual = slot.fit == ipc::Fit::aligned;
+    const bool usual = slot.fit == ipc::BufferPosition::aligned;
     if (!usual || allocation.guarded_bytes != bytes || allocation.guard_pattern != guard)
       buffer.write_guards(guard, guard_writes_);
     allocation.guarded_bytes = bytes;
     allocation.guard_pattern = usual ? guard : 0;
   }
 
-  const ipc::Bits element = slot.start == ipc::Start::constant ? slot.constant : kernels::poison_of(slot.type);
+  const ipc::Bits element =
+      slot.start == ipc::InitialContents::constant ? slot.constant : kernels::poison_of(slot.type);
   writes_.push_back({buffer.address, source, bytes, kernels::repeated(slot.type, element)});
   buffer.for_each_guard([&](Address at, std::uint64_t length) {
     checks_.push_back({Kind::guard, index, at, buffer.address, length, guard, 0, 0, slot.type, false});

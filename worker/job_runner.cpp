@@ -32,7 +32,7 @@ void JobRunner::in_step(std::uint32_t index, Work work) {
   }
 }
 
-void JobRunner::run(const ipc::RunJob& job, std::span<const os::Descriptor> files, Outgoing& outgoing) {
+void JobRunner::run(const ipc::RunJob& job, std::span<const os::Descriptor> files, PendingReport& pending) {
   job_ = &job;
   files_ = files;
   resolve_steps(true);
@@ -42,7 +42,7 @@ void JobRunner::run(const ipc::RunJob& job, std::span<const os::Descriptor> file
     addresses[i] = buffers_.buffers()[i].address;
   }
   if (job.alone) {
-    run_alone(outgoing);
+    run_alone(pending);
   } else {
     run_queued();
   }
@@ -59,14 +59,14 @@ void JobRunner::run_queued() {
   buffers_.check(finding());
 }
 
-void JobRunner::run_alone(Outgoing& outgoing) {
-  ipc::TaskReport& report = outgoing.report;
+void JobRunner::run_alone(PendingReport& pending) {
+  ipc::TaskReport& report = pending.report;
   bool clean = run_once(false, report);
   if (clean && recipe_.repeat > 1) buffers_.remember_outputs();
   while (clean && report.runs < recipe_.repeat) clean = run_once(false, report);
   buffers_.forget_outputs();
   if (clean && recipe_.benchmark) benchmark(report);
-  if (board_.abandoned != stream_.task()) hand_over_outputs(outgoing);
+  if (board_.abandoned != stream_.task()) hand_over_outputs(pending);
 }
 
 bool JobRunner::run_once(bool timed, ipc::TaskReport& report) {
@@ -99,18 +99,18 @@ void JobRunner::benchmark(ipc::TaskReport& report) {
   report.timing = sampler.timing();
 }
 
-void JobRunner::hand_over_outputs(Outgoing& outgoing) {
+void JobRunner::hand_over_outputs(PendingReport& pending) {
   if (finding().kind == Kind::guard) return;
   for (std::uint32_t slot = 0; slot < recipe_.slots.size(); ++slot) {
     if (!recipe_.slots[slot].save) continue;
-    outgoing.descriptors.push_back(buffers_.save(slot));
-    outgoing.report.saved.push_back(slot);
+    pending.descriptors.push_back(buffers_.save(slot));
+    pending.report.saved.push_back(slot);
   }
   if (finding().kind != Kind::none) return;
   buffers_.deliver(files_);
   for (const std::uint32_t slot : job_->keep) {
-    outgoing.descriptors.push_back(buffers_.keep(slot));
-    outgoing.report.kept.push_back(slot);
+    pending.descriptors.push_back(buffers_.keep(slot));
+    pending.report.kept.push_back(slot);
   }
 }
 

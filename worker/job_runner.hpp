@@ -14,7 +14,7 @@
 namespace bulkhead::worker {
 
 /// A task's report, as it is put together.
-struct Outgoing {
+struct PendingReport {
   ipc::TaskReport report;
   std::vector<os::Descriptor> descriptors;
 };
@@ -25,18 +25,18 @@ class JobRunner {
       : device_(device), board_(board), stream_(stream), modules_(modules), buffers_(device, stream, pool, mapped) {}
 
   void set_recipe(ipc::Recipe recipe) { recipe_ = std::move(recipe); }
-  void run(const ipc::RunJob& job, std::span<const os::Descriptor> files, Outgoing& outgoing);
+  void run(const ipc::RunJob& job, std::span<const os::Descriptor> files, PendingReport& pending);
   /// Call after every `run`, even one that threw. Unless the job was only queued, the stream must be idle.
   void clean_up();
   [[nodiscard]] bool ran_function() const { return ran_function_; }
 
  private:
   void run_queued();
-  void run_alone(Outgoing& outgoing);
+  void run_alone(PendingReport& pending);
   /// Returns whether the run passed its checks, so that another may follow.
   bool run_once(bool timed, ipc::TaskReport& report);
   void benchmark(ipc::TaskReport& report);
-  void hand_over_outputs(Outgoing& outgoing);
+  void hand_over_outputs(PendingReport& pending);
 
   /// Finds each step's entry, and refuses the job before anything is launched if a step does not fit.
   void resolve_steps(bool first_run);

@@ -7,9 +7,9 @@
 #include <system_error>
 
 #include "support/overloaded.hpp"
-#include "worker/builder.hpp"
+#include "worker/buffer_builder.hpp"
 #include "worker/errors.hpp"
-#include "worker/last_words.hpp"
+#include "worker/exit_reason.hpp"
 
 namespace bulkhead::worker {
 namespace {
@@ -59,15 +59,15 @@ void Loop::run() {
   } catch (const StickyError& first) {
     const auto when = os::Clock::now();
     const StickyError confirmed = confirm(device_, first);
-    die(ipc::LastWords::Kind::fault, confirmed.code, confirmed.name, confirmed.text, when);
+    die(ipc::ExitReason::Kind::fault, confirmed.code, confirmed.name, confirmed.text, when);
   } catch (const std::exception& error) {
-    die(ipc::LastWords::Kind::crash, 0, "WORKER_ERROR", error.what());
+    die(ipc::ExitReason::Kind::crash, 0, "WORKER_ERROR", error.what());
   }
 }
 
 template <class Work>
-void Loop::attempt(Outgoing& outgoing, Work work) {
-  std::optional<ipc::Refusal>& refusal = outgoing.report.refusal;
+void Loop::attempt(PendingReport& pending, Work work) {
+  std::optional<ipc::Refusal>& refusal = pending.report.refusal;
   link_.board().record(stream_.task()).finding = {};
   try {
     work();
@@ -85,21 +85,21 @@ void Loop::attempt(Outgoing& outgoing, Work work) {
   stream_.drain();
   device_.synchronize();
   pool_.invalidate_guards();
-  outgoing.descriptors.clear();
-  outgoing.report.saved.clear();
-  outgoing.report.kept.clear();
+  pending.descriptors.clear();
+  pending.report.saved.clear();
+  pending.report.kept.clear();
 }
 
 template <class Make>
 void Loop::produce(Make make) {
-  Outgoing outgoing;
-  attempt(outgoing, [&] { outgoing.descriptors.push_back(make()); });
-  end_task(std::move(outgoing), true);
+  PendingReport pending;
+  attempt(pending, [&] { pending.descriptors.push_back(make()); });
+  end_task(std::move(pending), true);
 }
 
-void Loop::end_task(Outgoing outgoing, bool report) {
-  outgoing.report.task = stream_.task();
-  if (report || outgoing.report.refusal) link_.send(outgoing.report, std::move(outgoing.descriptors));
+void Loop::end_task(PendingReport pending, bool report) {
+  pending.report.task = stream_.task();
+  if (report || pending.report.refusal) link_.send(pending.report, std::move(pending.descriptors));
   stream_.end_task();
 }
 
@@ -122,7 +122,7 @@ void Loop::handle_command(ipc::Frame frame) {
                      return download(device_, shared_.get(command.id));
                    });
                  },
-                 [&](ipc::Trim) { trim(); },
+                 [&](ipc::FreePooledMemory) { trim(); },
              },
              ipc::decode<ipc::Command>(frame.bytes));
 }
@@ -132,20 +132,21 @@ void Loop::run_job(const ipc::RunJob& job, std::span<const os::Descriptor> files
     stream_.drain();
     take_output();
   }
-  Outgoing outgoing;
-  attempt(outgoing, [&] { runner_.run(job, files, outgoing); });
+  PendingReport pending;
+  attempt(pending, [&] { runner_.run(job, files, pending); });
   runner_.clean_up();
-  if (job.alone) outgoing.report.output = take_output();
-  end_task(std::move(outgoing), job.alone);
+  if (job.alone) pending.report.output = take_output();
+  end_task(std::move(pending), job.alone);
 }
 
 void Loop::trim() {
   if (runner_.ran_function()) {
-    die(ipc::LastWords::Kind::spent, 0, "OUT_OF_MEMORY", "memory is short, and host functions may have leaked some");
+    die(ipc::ExitReason::Kind::out_of_memory, 0, "OUT_OF_MEMORY",
+        "memory is short, and host functions may have leaked some");
   }
-  Outgoing outgoing;
-  attempt(outgoing, [&] { pool_.trim(); });
-  end_task(std::move(outgoing), false);
+  PendingReport pending;
+  attempt(pending, [&] { pool_.trim(); });
+  end_task(std::move(pending), false);
 }
 
 os::Descriptor Loop::build(const ipc::BuildBuffer& command, int file) {

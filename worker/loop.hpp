@@ -18,13 +18,13 @@ class Loop {
   void trim();
   os::Descriptor build(const ipc::BuildBuffer& command, int file);
 
-  /// Runs `work`, and records an exception as a refusal in `outgoing`. A StickyError passes through.
+  /// Runs `work`, and records an exception as a refusal in `pending`. A StickyError passes through.
   template <class Work>
-  void attempt(Outgoing& outgoing, Work work);
+  void attempt(PendingReport& pending, Work work);
   /// A task that answers with one descriptor.
   template <class Make>
   void produce(Make make);
-  void end_task(Outgoing outgoing, bool report);
+  void end_task(PendingReport pending, bool report);
 
   Device& device_;
   SupervisorLink& link_;

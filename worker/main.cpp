@@ -8,7 +8,7 @@
 
 #include "worker/cpu/platform.hpp"
 #include "worker/cuda/platform.hpp"
-#include "worker/last_words.hpp"
+#include "worker/exit_reason.hpp"
 #include "worker/loop.hpp"
 
 namespace bulkhead::worker {
@@ -32,7 +32,7 @@ std::unique_ptr<Device> start(SupervisorLink& link, std::string_view kind, std::
 
 int serve(std::string_view kind, std::uint32_t ordinal) {
   SupervisorLink link;
-  catch_fatal_signals(link.board().last_words);
+  catch_fatal_signals(link.board().exit_reason);
   // What a job prints must be in the file before the job can crash.
   std::setvbuf(stdout, nullptr, _IONBF, 0);
   ::prctl(PR_SET_TIMERSLACK, 2000);

@@ -9,8 +9,8 @@ namespace {
 
 constexpr std::size_t kMostLoaded = 256;
 
-std::size_t index_of(const std::vector<ipc::Lowered>& names, const std::string& written) {
-  const auto found = std::ranges::find(names, written, &ipc::Lowered::written);
+std::size_t index_of(const std::vector<ipc::SymbolName>& names, const std::string& written) {
+  const auto found = std::ranges::find(names, written, &ipc::SymbolName::written);
   if (found == names.end()) throw ipc::ProtocolError("a job uses a name that its module was not compiled with");
   return static_cast<std::size_t>(found - names.begin());
 }

@@ -24,7 +24,7 @@ class Pool {
 
   Pool(Device& device, Stream& stream) : device_(device), stream_(stream) {}
 
-  /// A block that the current task does not have yet, preferably one that already has these guards.
+  /// Returns a block that the current task is not using, preferably one that already has these guards.
   Allocation& take(std::uint64_t bytes, std::uint64_t guard_pattern);
   void remove(const Allocation& allocation);
 

@@ -38,13 +38,13 @@ std::string tail_for(const ipc::ModuleSpec& spec, const Strings& entries) {
                             !spec.functions, join(entry_types, ", "), join(variable_types, ", "));
 }
 
-struct Defined {
+struct DefinedSymbols {
   Strings entries;
   Strings variables;
 };
 
-Defined defined_in(const std::string& object, bool functions, const Declarations& declared) {
-  Defined defined;
+DefinedSymbols defined_in(const std::string& object, bool functions, const Declarations& declared) {
+  DefinedSymbols defined;
   for (const ElfSymbol& symbol : read_elf(object).symbols) {
     if (symbol.section.empty() || contains(symbol.name, ".")) continue;
     const std::string name = base_name(symbol.name);
@@ -101,7 +101,8 @@ void compile_with_entries(const Workspace& workspace, const ObjectCompiler& comp
   // Compile without the job's names, to list what the source defines or to show only the source's own errors.
   const CommandResult plain = compile("");
   if (!plain.succeeded) throw CompileError(kCompileFailed, plain.output);
-  const Defined defined = defined_in(read_if_there(object_path(workspace)).value_or(""), spec.functions, declared);
+  const DefinedSymbols defined =
+      defined_in(read_if_there(object_path(workspace)).value_or(""), spec.functions, declared);
   Strings symbols;
   for (const std::string& entry : spec.entries) {
     const bool is_instance = instantiates_template(entry, declared);

@@ -19,7 +19,7 @@ std::string object_path(const Workspace& workspace);
 /// `declared` is looked at only after `compile` has run.
 void compile_with_entries(const Workspace& workspace, const ObjectCompiler& compile, const Declarations& declared);
 
-/// Keeps only what the entries can reach, so that nothing else in the file needs to link.
+/// Links the shared object, dropping code that the entries cannot reach so that it need not link.
 CommandResult link_library(const Workspace& workspace, const Strings& libraries);
 
 /// The result of a successful link. The caller fills in `prints` and `stateful`.

@@ -84,8 +84,8 @@ std::string find_entry(const std::string& written, bool functions, const Strings
                                         : fmt::format("{}; its templates are {}", match.error, list));
 }
 
-std::vector<ipc::Lowered> find_variables(const Strings& written, const Strings& symbols) {
-  std::vector<ipc::Lowered> variables;
+std::vector<ipc::SymbolName> find_variables(const Strings& written, const Strings& symbols) {
+  std::vector<ipc::SymbolName> variables;
   for (const std::string& name : written) {
     const support::NameMatch match = support::match_name(name, symbols, "variable");
     if (match.symbol.empty()) throw CompileError(kNoSuchVariable, match.error);

@@ -28,6 +28,6 @@ bool can_be_entry(const Declaration& declaration, bool functions);
 /// Whether `written` gives arguments to a template of the source, so that only the compiler can say what is wrong.
 bool instantiates_template(const std::string& written, const Declarations& declared);
 
-std::vector<ipc::Lowered> find_variables(const Strings& written, const Strings& symbols);
+std::vector<ipc::SymbolName> find_variables(const Strings& written, const Strings& symbols);
 
 }  // namespace bulkhead::compiler

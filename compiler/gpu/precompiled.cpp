@@ -32,8 +32,8 @@ std::optional<DeviceCode> checked_contents(const ipc::ModuleSpec& spec, std::str
   }
 }
 
-std::vector<ipc::Lowered> unresolved(const Strings& names) {
-  std::vector<ipc::Lowered> lowered;
+std::vector<ipc::SymbolName> unresolved(const Strings& names) {
+  std::vector<ipc::SymbolName> lowered;
   for (const std::string& name : names) lowered.push_back({name, ""});
   return lowered;
 }
@@ -62,7 +62,7 @@ BuiltModule adopt_precompiled(const ipc::CompileRequest& request, std::string by
   built.bytes = std::move(bytes);
   if (!code) return built;
   refuse_managed(*code);
-  for (ipc::Lowered& entry : built.image.entries) entry.symbol = find_entry(entry.written, false, code->kernels, {});
+  for (ipc::SymbolName& entry : built.image.entries) entry.symbol = find_entry(entry.written, false, code->kernels, {});
   built.image.variables = find_variables(spec.variables, code->variables);
   return built;
 }

@@ -9,18 +9,18 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-enum class Mention : std::uint8_t { prose, directive, query };
+enum class IncludeKind : std::uint8_t { prose, directive, query };
 
 /// What the word "include" at `at` is part of.
-Mention mention_at(std::string_view text, std::size_t at) {
+IncludeKind include_kind_at(std::string_view text, std::size_t at) {
   std::string_view before = text.substr(0, at);
-  if (before.ends_with("__has_")) return Mention::query;
+  if (before.ends_with("__has_")) return IncludeKind::query;
   before = before.substr(0, before.find_last_not_of(" \t") + 1);
-  if (!before.ends_with('#')) return Mention::prose;
+  if (!before.ends_with('#')) return IncludeKind::prose;
   before.remove_suffix(1);
   before = before.substr(0, before.find_last_not_of(" \t\xEF\xBB\xBF") + 1);
   const bool starts_line = before.empty() || before.ends_with('\n') || before.ends_with('\r') || before.ends_with("*/");
-  return starts_line ? Mention::directive : Mention::prose;
+  return starts_line ? IncludeKind::directive : IncludeKind::prose;
 }
 
 }  // namespace
@@ -41,11 +41,11 @@ void InputScan::note_name(const std::string& name) {
 void InputScan::note_includes(std::string_view text, const std::string& folder) {
   constexpr std::string_view kWord = "include";
   for (std::size_t at = text.find(kWord); at != npos; at = text.find(kWord, at + 1)) {
-    if (mention_at(text, at) == Mention::prose) continue;
+    if (include_kind_at(text, at) == IncludeKind::prose) continue;
     std::string_view rest = text.substr(at + kWord.size());
     if (rest.starts_with("_next")) rest.remove_prefix(5);
     rest = rest.substr(0, rest.find('\n'));
-    const bool has_operand = mention_at(text, at) == Mention::directive || contains(rest.substr(0, 2), "(");
+    const bool has_operand = include_kind_at(text, at) == IncludeKind::directive || contains(rest.substr(0, 2), "(");
     rest.remove_prefix(std::min(rest.find_first_not_of(" \t("), rest.size()));
     const bool quoted = rest.starts_with('"');
     const std::size_t close = quoted || rest.starts_with('<') ? rest.find(quoted ? '"' : '>', 1) : npos;

@@ -99,7 +99,7 @@ def test_descriptors_stay_with_their_own_line_however_it_is_cut(server):
         (b"[1]\n", "must be a JSON object"),
         (b"{}\n", "asks for nothing"),
         (b'{"grid": 1, "grid": 2}\n', "'grid' is repeated"),
-        (b'{"args": ' + b"[" * 100_000 + b"\n", "nesting of 64"),
+        (b'{"args": ' + b"[" * 100_000 + b"\n", "limit of 64 levels"),
         (job(timeuot=1), "did you mean 'timeout'"),
         (job("nothing", {"i32": 1}, {"i32": 1.5}), "args[1].i32: "),
         ({"jobs": [job(), job(name="b", block=0)]}, "jobs[1].block: "),

@@ -63,7 +63,7 @@ void add_batch_options(CLI::App& command, Options& options) {
       .add_option("--only", options.selection.only, "Only the jobs whose id or name matches, and those that they need")
       ->type_name("GLOB")
       ->allow_extra_args(false);
-  command.add_option("--shard", options.selection.shard, "Only part I, from 0, of N")->type_name("I/N");
+  command.add_option("--shard", options.selection.shard, "Run only shard I of N, counting from 0")->type_name("I/N");
 }
 
 void add_session_options(CLI::App& command, engine::SessionOptions& options) {

@@ -90,11 +90,11 @@ std::string Expander::id() {
   return id;
 }
 
-const Expander::Built& Expander::built() {
+const Expander::ExpandedWork& Expander::built() {
   return scope_.remember_for_job(built_, [&] { return with_swept_values([&] { return build(); }); });
 }
 
-Expander::Built Expander::build() {
+Expander::ExpandedWork Expander::build() {
   const Keys& keys = entry().keys;
   const std::span<const Keys> launches = entry().launches();
   auto work = std::make_shared<Work>();
@@ -102,7 +102,7 @@ Expander::Built Expander::build() {
     work->after = scope_.remember_for_job(after_, [&] { return read_after(*after); });
   }
 
-  const Program& program = scope_.remember_for_job(program_, [&] { return modules_.read(launches); });
+  const JobCode& program = scope_.remember_for_job(program_, [&] { return modules_.read(launches); });
   work->modules = program.modules;
   work->recipe.steps = program.steps;
   buffers_.switch_to(keys.buffers, instance_);

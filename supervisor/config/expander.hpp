@@ -24,7 +24,7 @@ class Expander {
   /// throw EntryNotPlaced.
   void seek(Instance instance);
   const std::string& name();
-  /// The axes that `name` read.
+  /// The sweep axes that the job's name depends on.
   [[nodiscard]] AxisSet name_axes() const { return name_.axes(); }
   std::string id();
   [[nodiscard]] std::string vars() const { return entry().sweep.json(combination_); }
@@ -32,7 +32,7 @@ class Expander {
   const std::vector<Output>& outputs() { return built().outputs; }
 
  private:
-  struct Built {
+  struct ExpandedWork {
     std::shared_ptr<const Work> work;
     std::vector<Output> outputs;
   };
@@ -42,8 +42,8 @@ class Expander {
   /// Calls `action`, and adds the swept values to its error message, since other values may be valid.
   template <class Action>
   decltype(auto) with_swept_values(const Action& action);
-  const Built& built();
-  Built build();
+  const ExpandedWork& built();
+  ExpandedWork build();
   std::vector<JobRange> read_after(const Node& node);
 
   Document& document_;
@@ -56,9 +56,9 @@ class Expander {
   std::uint32_t combination_ = 0;
 
   Memo<std::string> name_;
-  Memo<Program> program_;
+  Memo<JobCode> program_;
   Memo<std::vector<JobRange>> after_;
-  Memo<Built> built_;
+  Memo<ExpandedWork> built_;
 };
 
 }  // namespace bulkhead::config

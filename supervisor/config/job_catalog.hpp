@@ -23,7 +23,7 @@ struct Output {
   Shape shape;
 };
 
-/// `y` also finds `make.y`, unless that is ambiguous.
+/// Finds an output by name. `y` also matches `make.y`, unless that is ambiguous.
 const Output* find_output(std::span<const Output> outputs, std::string_view name);
 /// The end of a message about an unknown output: the most similar name, or a list of all of them.
 std::string output_hint(std::span<const Output> outputs, std::string_view name);

@@ -46,7 +46,7 @@ class Keys {
   [[nodiscard]] bool outranks(Key key, Key other) const { return rank(key) > rank(other); }
 
   Location where;
-  Layers vars;                           ///< The top level's, the defaults', the job's.
+  Layers vars;                           ///< From the top level, `defaults` and the job, in that order.
   Layers buffers;                        ///< Likewise.
   std::array<const Node*, 3> defines{};  ///< By level: each a mapping or a list.
 

@@ -51,8 +51,8 @@ void set_define(std::vector<ipc::Define>& defines, const std::string& name, cons
 
 }  // namespace
 
-Program ModuleReader::read(std::span<const Keys> launches) {
-  Program program;
+JobCode ModuleReader::read(std::span<const Keys> launches) {
+  JobCode program;
   std::vector<Module> modules;
   std::vector<std::string> identities;  // Each module's encoded spec, without its entries and variables.
   for (const Keys& keys : launches) {

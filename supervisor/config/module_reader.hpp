@@ -13,7 +13,7 @@
 
 namespace bulkhead::config {
 
-struct Program {
+struct JobCode {
   std::vector<std::shared_ptr<const Module>> modules;
   std::vector<ipc::Step> steps;  ///< With only `module`, `kind`, `entry` and the names of `symbols` set.
 };
@@ -23,7 +23,7 @@ class ModuleReader {
   ModuleReader(Scope& scope, Inputs& inputs) : scope_(scope), inputs_(inputs) {}
 
   /// Throws InputError.
-  Program read(std::span<const Keys> launches);
+  JobCode read(std::span<const Keys> launches);
 
  private:
   ipc::Step read_call(const Keys& keys);

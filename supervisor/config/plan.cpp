@@ -77,12 +77,12 @@ std::vector<Output> Plan::outputs(JobIndex index) {
   return state_->expander.outputs();
 }
 
-std::span<const Use> Plan::uses() const { return state_->plan_index.uses; }
+std::span<const OutputUse> Plan::uses() const { return state_->plan_index.uses; }
 
-std::span<const Use> Plan::uses_of(JobIndex producer) const {
-  const std::span<const Use> all = uses();
-  return {std::ranges::lower_bound(all, producer, {}, &Use::producer),
-          std::ranges::upper_bound(all, producer, {}, &Use::producer)};
+std::span<const OutputUse> Plan::uses_of(JobIndex producer) const {
+  const std::span<const OutputUse> all = uses();
+  return {std::ranges::lower_bound(all, producer, {}, &OutputUse::producer),
+          std::ranges::upper_bound(all, producer, {}, &OutputUse::producer)};
 }
 
 void Plan::require_lanes(std::uint32_t count) const {

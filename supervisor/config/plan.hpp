@@ -37,7 +37,7 @@ struct Settings {
 };
 
 /// Job `consumer` reads `slot` of job `producer`.
-struct Use {
+struct OutputUse {
   JobIndex producer = 0;
   JobIndex consumer = 0;
   std::uint32_t slot = 0;
@@ -65,8 +65,8 @@ class Plan {
   std::vector<Output> outputs(JobIndex index);
 
   /// Every `JOB.BUFFER` of the plan, ordered by producer and then by consumer.
-  [[nodiscard]] std::span<const Use> uses() const;
-  [[nodiscard]] std::span<const Use> uses_of(JobIndex producer) const;
+  [[nodiscard]] std::span<const OutputUse> uses() const;
+  [[nodiscard]] std::span<const OutputUse> uses_of(JobIndex producer) const;
 
   /// Throws ConfigError (for a request line, InputError) if a job is pinned to lane `count` or higher.
   void require_lanes(std::uint32_t count) const;

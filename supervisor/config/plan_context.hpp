@@ -18,7 +18,7 @@ struct Revision {
 
 class PlanContext {
  public:
-  /// Every other client waits while a line is checked.
+  /// A line's jobs are limited, because every other client waits while a line is checked.
   static constexpr std::uint32_t kMostJobsInALine = 100'000;
 
   virtual ~PlanContext() = default;

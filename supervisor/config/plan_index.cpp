@@ -22,7 +22,8 @@ class PlanIndexer {
     place_entries();
     if (index_.size == 0) fail(document_.jobs_location, "the config selects no job");
     if (saves_.has_repeated_hashes()) find_save_clash();
-    std::ranges::sort(index_.uses, {}, [](const Use& use) { return std::tuple(use.producer, use.consumer, use.slot); });
+    std::ranges::sort(index_.uses, {},
+                      [](const OutputUse& use) { return std::tuple(use.producer, use.consumer, use.slot); });
     catalog_.free_unused_names();
     return std::move(index_);
   }
@@ -112,7 +113,9 @@ class PlanIndexer {
     for (const BufferSource& source : work.sources) {
       const auto* produced = std::get_if<JobOutput>(&source);
       if (produced == nullptr) continue;
-      const auto same = [&](const Use& use) { return use.producer == produced->job && use.slot == produced->slot; };
+      const auto same = [&](const OutputUse& use) {
+        return use.producer == produced->job && use.slot == produced->slot;
+      };
       if (std::any_of(index_.uses.begin() + job_uses, index_.uses.end(), same)) continue;
       index_.uses.push_back({produced->job, entry.first + instance.number, produced->slot});
     }

@@ -17,7 +17,7 @@ struct PlanIndex {
 
   std::vector<std::uint32_t> order;  ///< The entries that have jobs, by their first index.
   JobIndex size = 0;
-  std::vector<Use> uses;
+  std::vector<OutputUse> uses;
   std::optional<Pin> highest_pin;  ///< The highest `lane` that a job asks for.
 };
 

@@ -5,8 +5,8 @@
 namespace bulkhead::config {
 namespace {
 
+using ipc::InitialContents;
 using ipc::Role;
-using ipc::Start;
 
 [[noreturn]] void fail_no_contents(const std::string& name, Location where, std::string_view otherwise) {
   fail(where, fmt::format("buffer {} has no contents to read: declare it with 'fill', 'values' or 'file', or {}",
@@ -89,13 +89,13 @@ std::uint32_t Slots::add(Role role, const std::string& name, const Buffer& buffe
     slot.mapped = buffer.mapped;
     const auto* value = std::get_if<std::shared_ptr<const BufferValue>>(&buffer.source);
     if (value != nullptr && (*value)->fill.kind == ipc::Fill::Kind::constant) {
-      slot.start = Start::constant;
+      slot.start = InitialContents::constant;
       slot.constant = (*value)->fill.constant;
     } else if (!buffer.has_contents()) {
-      slot.start = Start::poison;
+      slot.start = InitialContents::poison;
     }
   }
-  work_.sources.push_back(slot.start == Start::source ? buffer.source : BufferSource());
+  work_.sources.push_back(slot.start == InitialContents::source ? buffer.source : BufferSource());
   work_.recipe.slots.push_back(std::move(slot));
   return static_cast<std::uint32_t>(work_.sources.size() - 1);
 }

@@ -38,7 +38,7 @@ std::string Summary::text(const RunOutcome& outcome, const std::filesystem::path
   const std::string resume_hint =
       outcome.ending == Ending::complete || served_
           ? ""
-          : fmt::format("To go on, run it again with: --out {} --resume\n", support::shell_word(folder.native()));
+          : fmt::format("To continue, run it again with: --out {} --resume\n", support::shell_word(folder.native()));
   return fmt::format("{}\nResult: {}\nFolder: {}\n{}{}{}", counts_text(outcome),
                      support::printable(ending_text(outcome)), support::printable(folder.native()), resume_hint,
                      failures_.text(), rankings_.text());

@@ -51,8 +51,8 @@ PlanJobSource::PlanJobSource(config::Plan& plan, std::vector<JobRole> roles, His
     if (roles_[index] != JobRole::none) ++remaining_;
   }
   std::set<std::uint32_t> slots;
-  const config::Use* last = nullptr;
-  for (const config::Use& use : plan.uses()) {
+  const config::OutputUse* last = nullptr;
+  for (const config::OutputUse& use : plan.uses()) {
     if (last == nullptr || last->producer != use.producer || last->consumer != use.consumer) slots.clear();
     last = &use;
     if (roles_[use.consumer] != JobRole::none && slots.insert(use.slot).second)
@@ -68,7 +68,7 @@ std::optional<Admission> PlanJobSource::next() {
 
 std::optional<Admission> PlanJobSource::next_consumer() {
   for (; !consumers_.empty(); consumers_.pop_front()) {
-    for (std::span<const config::Use>& uses = consumers_.front(); !uses.empty(); uses = uses.subspan(1)) {
+    for (std::span<const config::OutputUse>& uses = consumers_.front(); !uses.empty(); uses = uses.subspan(1)) {
       if (roles_[uses.front().consumer] == JobRole::none) continue;
       Job job = plan_.job(uses.front().consumer);
       if (may_go_early(*job.work)) return take(std::move(job));
@@ -99,13 +99,13 @@ Admission PlanJobSource::take(Job job) {
 
 Admission PlanJobSource::admission_of(Job job, bool report) const {
   std::set<std::uint32_t> slots;
-  for (const config::Use& use : plan_.uses_of(job.index)) slots.insert(use.slot);
+  for (const config::OutputUse& use : plan_.uses_of(job.index)) slots.insert(use.slot);
   return {std::move(job), report, {slots.begin(), slots.end()}};
 }
 
 void PlanJobSource::set_outcome(JobIndex index, JobOutcome outcome, std::optional<std::uint64_t> hash) {
   history_.outcomes[index] = outcome;
-  const std::span<const config::Use> uses = plan_.uses_of(index);
+  const std::span<const config::OutputUse> uses = plan_.uses_of(index);
   if (outcome != JobOutcome::ok || uses.empty()) return;
   consumers_.push_back(uses);
   if (hash) history_.hashes[index] = *hash;

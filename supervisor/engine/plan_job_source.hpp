@@ -16,8 +16,8 @@ using scheduling::JobOutcome;
 /// What a run is to do about one job of its plan.
 enum class JobRole : std::uint8_t { none, unreported, reported };
 
-/// Raises to at least `needed` the role of every job that a job with a role needs, directly or not. A job that already
-/// has an outcome needs only the producers of its inputs, and those only if its output must be made again.
+/// Raises each direct or indirect dependency of the jobs that will run to at least the role `needed`. A job that
+/// already has an outcome needs only the producers of its inputs, and those only if its output must be made again.
 void add_needed(config::Plan& plan, std::vector<JobRole>& roles, const std::vector<JobOutcome>& outcomes,
                 JobRole needed);
 
@@ -56,7 +56,7 @@ class PlanJobSource : public scheduling::JobSource {
   JobIndex cursor_ = 0;
   std::uint64_t remaining_ = 0;
   std::unordered_map<std::uint64_t, std::uint32_t> readers_;  ///< By output: how many jobs not yet taken read it.
-  std::deque<std::span<const config::Use>> consumers_;        ///< The uses of outputs that have been made.
+  std::deque<std::span<const config::OutputUse>> consumers_;  ///< The uses of outputs that have been made.
 };
 
 }  // namespace bulkhead::engine

@@ -12,21 +12,21 @@ Recorder::Recorder(const std::filesystem::path& folder, const RunInfo& info, con
     : standard_output_(options.quiet ? os::Descriptor() : os::private_copy(STDOUT_FILENO)),
       on_result_(options.on_result),
       summary_(info),
-      opening_(open(folder, info, options)),
+      opened_(open(folder, info, options)),
       console_(summary_.counts(), options),
-      writer_(opening_, info, std::bind_front(&Recorder::publish, this), std::move(wake)),
+      writer_(opened_, info, std::bind_front(&Recorder::publish, this), std::move(wake)),
       log_(options.format, std::bind_front(&run_folder::Writer::write_log, &writer_), console_),
-      logger_(log_, info, this->folder(), opening_.resumed ? std::optional(summary_.counts().done) : std::nullopt) {}
+      logger_(log_, info, this->folder(), opened_.resumed ? std::optional(summary_.counts().done) : std::nullopt) {}
 
 run_folder::OpenedFolder Recorder::open(const std::filesystem::path& path, const RunInfo& info,
                                         const RecorderOptions& options) {
   if (!options.resume) return {run_folder::claim_folder(path, run_folder::run_document(info, WallClock::now()))};
-  run_folder::OpenedFolder opening = run_folder::resume_folder(path, info, [&](const Result& result) {
+  run_folder::OpenedFolder opened = run_folder::resume_folder(path, info, [&](const Result& result) {
     summary_.add_earlier(result);
     if (options.on_stored) options.on_stored(result);
   });
-  summary_.add_restarts(opening.earlier_restarts);
-  return opening;
+  summary_.add_restarts(opened.earlier_restarts);
+  return opened;
 }
 
 void Recorder::result(Result result, std::vector<SavedBuffer> saved, WallTime time) {

@@ -19,12 +19,12 @@ struct RecorderOptions : console::Options {
 class Recorder {
  public:
   /// Makes and locks `folder`, or a new one under `bulkhead-runs/` if it is empty. On a resume too, `info.jobs` counts
-  /// the whole run. `wake` is the Writer's. Throws FolderError.
+  /// the whole run. `wake` is passed to the Writer. Throws FolderError.
   Recorder(const std::filesystem::path& folder, const RunInfo& info, const RecorderOptions& options,
            std::function<void()> wake);
   ~Recorder() { logger_.flush(); }
 
-  [[nodiscard]] const std::filesystem::path& folder() const { return opening_.folder.path; }
+  [[nodiscard]] const std::filesystem::path& folder() const { return opened_.folder.path; }
   run_folder::Writer& writer() { return writer_; }
   console::Log& log() { return log_; }
 
@@ -44,7 +44,7 @@ class Recorder {
   os::Descriptor standard_output_;
   run_folder::OnResult on_result_;
   console::Summary summary_;
-  run_folder::OpenedFolder opening_;
+  run_folder::OpenedFolder opened_;
   console::Console console_;
   run_folder::Writer writer_;
   console::Log log_;

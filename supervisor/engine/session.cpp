@@ -42,7 +42,7 @@ void prepare_process() {
 void require_few_workers(const config::Settings& settings, std::size_t devices) {
   const std::uint64_t workers = (std::uint64_t{settings.lanes} + settings.spares) * devices;
   if (workers > config::kMostWorkers) {
-    throw ConfigError(fmt::format("--lanes, --spares: {} workers in all is past the limit of {} workers", workers,
+    throw ConfigError(fmt::format("--lanes, --spares: a total of {} workers exceeds the limit of {} workers", workers,
                                   config::kMostWorkers));
   }
 }

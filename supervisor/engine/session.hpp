@@ -35,7 +35,7 @@ struct RunEnd {
 /// Sets up signals and the standard streams. Call it before any file is opened.
 void prepare_process();
 
-/// Throws ConfigError if so many devices would take the run past the limit on workers.
+/// Throws ConfigError if the lanes and spares of this many devices exceed the limit on workers.
 void require_few_workers(const config::Settings& settings, std::size_t devices);
 
 /// `settings`, overridden by the flags. Throws ConfigError.

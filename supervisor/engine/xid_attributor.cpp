@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "supervisor/engine/fault_site.hpp"
+#include "supervisor/engine/fault_location.hpp"
 #include "support/overloaded.hpp"
 
 namespace bulkhead::engine {

@@ -84,7 +84,7 @@ class XidAttributor {
 
   std::mutex reports_mutex_;
   std::vector<xids::XidReport> reports_;
-  xids::XidWatcher watcher_;  ///< Last, as its threads use the two above.
+  xids::XidWatcher watcher_;  ///< Declared last, because its threads use `reports_` and its mutex.
 };
 
 }  // namespace bulkhead::engine

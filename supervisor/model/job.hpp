@@ -23,7 +23,7 @@ using Duration = std::chrono::nanoseconds;
 /// A job's position in its plan. Every job that it depends on has a smaller index.
 using JobIndex = std::uint32_t;
 
-/// Who submitted a job: a server's clients count from 1, and a batch is 0.
+/// The submitter of a job: 0 for a batch, or a server's client number, from 1.
 using Owner = std::uint64_t;
 
 /// A file that a client has sent.

@@ -55,8 +55,8 @@ void Compilers::request(ipc::ModuleId id, std::shared_ptr<const Module> module, 
   waiting_[owner].push_back({id, std::move(module), compute_capability});
 }
 
-std::vector<Compilers::Answered> Compilers::poll(os::Clock::time_point now) {
-  std::vector<Answered> answered;
+std::vector<Compilers::FinishedCompile> Compilers::poll(os::Clock::time_point now) {
+  std::vector<FinishedCompile> answered;
   std::erase_if(running_, [&](const Running& running) {
     const std::optional<int> status = running.child.status();
     if (status.value_or(0) != 0 && !running.request.last_try) {

@@ -16,7 +16,7 @@ namespace bulkhead::processes {
 
 class Compilers {
  public:
-  struct Answered {
+  struct FinishedCompile {
     ipc::ModuleId id{};
     ipc::CompileAnswer answer;
   };
@@ -29,7 +29,7 @@ class Compilers {
   void request(ipc::ModuleId id, std::shared_ptr<const Module> module, std::uint32_t compute_capability,
                Owner owner = 0);
   /// Returns the answers of the compilers that have ended, and starts waiting requests.
-  std::vector<Answered> poll(os::Clock::time_point now);
+  std::vector<FinishedCompile> poll(os::Clock::time_point now);
   [[nodiscard]] bool can_start() const { return next_owner().has_value(); }
 
   /// Drops the waiting requests, and asks the running compilers to clean up and exit.

@@ -87,7 +87,7 @@ void WorkerProcess::download(const scheduling::SharedBuffer& buffer) {
 }
 
 void WorkerProcess::trim() {
-  send(ipc::Trim{});
+  send(ipc::FreePooledMemory{});
   add_task({});
 }
 

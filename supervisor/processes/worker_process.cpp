@@ -25,21 +25,21 @@ std::optional<Time> time_of(os::Clock::rep ticks) {
   return ticks != 0 ? std::optional(Time(os::Clock::duration(ticks))) : std::nullopt;
 }
 
-Death death_of(const ipc::LastWords& words, ipc::LastWords::Kind kind, Time now) {
-  using Kind = ipc::LastWords::Kind;
+Death death_of(const ipc::ExitReason& reason, ipc::ExitReason::Kind kind, Time now) {
+  using Kind = ipc::ExitReason::Kind;
   Death death{kind == Kind::fault ? DeathCause::fault : kind == Kind::outside ? DeathCause::killed : DeathCause::crash};
-  if (kind == Kind::spent) death.cause = DeathCause::device;
-  death.error = {text_of(words.name), text_of(words.text)};
+  if (kind == Kind::out_of_memory) death.cause = DeathCause::device;
+  death.error = {text_of(reason.name), text_of(reason.text)};
   death.detail = death.error.name;
-  if (words.code != 0) {
-    death.error.code = words.code;
-    death.detail += fmt::format(" ({})", words.code);
-  } else if (words.signal == 0) {
+  if (reason.code != 0) {
+    death.error.code = reason.code;
+    death.detail += fmt::format(" ({})", reason.code);
+  } else if (reason.signal == 0) {
     death.detail = death.error.message;
   } else if (kind == Kind::crash) {
     death.error.message += " in host code";
   }
-  death.when = std::min(time_of(words.time).value_or(now), now);
+  death.when = std::min(time_of(reason.time).value_or(now), now);
   return death;
 }
 
@@ -98,9 +98,9 @@ void WorkerProcess::read(bool may_have_stopped) {
 
 std::optional<Death> WorkerProcess::cause_of_death() const {
   const std::optional<int> status = child_.status();
-  const ipc::LastWords& words = exchange_.board.last_words;
-  const ipc::LastWords::Kind kind = words.kind.load(std::memory_order_acquire);
-  if (kind != ipc::LastWords::Kind::none) return death_of(words, kind, os::Clock::now());
+  const ipc::ExitReason& reason = exchange_.board.exit_reason;
+  const ipc::ExitReason::Kind kind = reason.kind.load(std::memory_order_acquire);
+  if (kind != ipc::ExitReason::Kind::none) return death_of(reason, kind, os::Clock::now());
   return status ? std::optional(death_of(*status, os::Clock::now())) : std::nullopt;
 }
 
@@ -177,9 +177,9 @@ std::optional<Death> WorkerProcess::take_death() {
 
 FaultSite WorkerProcess::fault_site() const {
   const auto& addresses = exchange_.board.record(last_taken_ + 1).addresses;
-  const ipc::LastWords& words = exchange_.board.last_words;
+  const ipc::ExitReason& reason = exchange_.board.exit_reason;
   return {{addresses.begin(), addresses.end()},
-          words.has_address != 0 ? std::optional(words.address) : std::nullopt,
+          reason.has_address != 0 ? std::optional(reason.address) : std::nullopt,
           tasks_.empty() ? nullptr : tasks_.front().work};
 }
 

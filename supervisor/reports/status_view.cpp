@@ -80,7 +80,7 @@ std::vector<std::string> StatusView::heading(std::size_t columns) {
         add_wrapped(fmt::format("{} is suspended: {}", outage.device, outage.reason));
     }
   } else if (run_.state() != RunState::finished && !run_.info().served) {
-    add_wrapped("`bulkhead run` with --resume goes on with it");
+    add_wrapped("to continue it, use `bulkhead run` with --resume");
   }
   return lines;
 }

@@ -77,7 +77,7 @@ Folder claim_folder(const fs::path& path, std::string_view run_document) {
   Folder folder = lock_folder(path, {});
   std::error_code unknown;
   if (fs::exists(folder.path / "run.json", unknown) || has_lines(folder)) {
-    refuse_to_use(path, "it already holds a run; go on with it with --resume, or name another folder with --out");
+    refuse_to_use(path, "it already holds a run; continue it with --resume, or name another folder with --out");
   }
   write_run_document(folder, run_document);
   return folder;

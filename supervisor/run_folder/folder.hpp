@@ -35,7 +35,7 @@ Folder claim_folder(const std::filesystem::path& path, std::string_view run_docu
 /// A new, empty folder under `bulkhead-runs/`.
 std::filesystem::path make_default_folder();
 
-/// The steps of `claim_folder`. `timeout` is how long to wait for another run's lock.
+/// These three are the steps of `claim_folder`. `timeout` is how long to wait for another run's lock.
 Folder lock_folder(const std::filesystem::path& path, std::chrono::milliseconds timeout);
 [[nodiscard]] bool has_lines(const Folder& folder);
 void write_run_document(const Folder& folder, std::string_view run_document);

@@ -43,14 +43,14 @@ RunInfo continued(const RunInfo& earlier, const RunInfo& now) {
   return info;
 }
 
-void continue_run(OpenedFolder& opening, const StoredRun& earlier, const RunInfo& info, const OnResult& on_result) {
-  const Folder& folder = opening.folder;
+void continue_run(OpenedFolder& opened, const StoredRun& earlier, const RunInfo& info, const OnResult& on_result) {
+  const Folder& folder = opened.folder;
   ResultReader results(folder.path);
   results.read(on_result);
   cut(folder.results, results.offset());
   // Not parsed, since a damaged event is no reason to run a batch again. Inside a string these quotes would be escaped.
   keep_whole_lines(folder.events, [&](std::string_view line) {
-    if (line.find(R"("event":"lane_restarted")") != std::string_view::npos) ++opening.earlier_restarts;
+    if (line.find(R"("event":"lane_restarted")") != std::string_view::npos) ++opened.earlier_restarts;
   });
   keep_whole_lines(folder.log, [](std::string_view) {});
   fs::remove(folder.path / "status.json");
@@ -60,15 +60,15 @@ void continue_run(OpenedFolder& opening, const StoredRun& earlier, const RunInfo
 }  // namespace
 
 OpenedFolder resume_folder(const fs::path& path, const RunInfo& info, const OnResult& on_result) {
-  OpenedFolder opening{lock_folder(path, kLockTimeout)};
-  const Folder& folder = opening.folder;
+  OpenedFolder opened{lock_folder(path, kLockTimeout)};
+  const Folder& folder = opened.folder;
   const std::optional<StoredRun> earlier = read_run_info(folder.path);
   if (!earlier && has_lines(folder)) refuse_to_use(path, "it has results or events, but no run.json");
   if (earlier && earlier->config_digest != info.config_digest) refuse_to_use(path, "it holds a run of another config");
-  opening.resumed = earlier.has_value();
+  opened.resumed = earlier.has_value();
   try {
     if (earlier) {
-      continue_run(opening, *earlier, info, on_result);
+      continue_run(opened, *earlier, info, on_result);
     } else {
       write_run_document(folder, run_document(info, std::chrono::system_clock::now()));
     }
@@ -77,7 +77,7 @@ OpenedFolder resume_folder(const fs::path& path, const RunInfo& info, const OnRe
   } catch (const std::system_error& error) {
     refuse_to_use(folder.path, error.code().message());
   }
-  return opening;
+  return opened;
 }
 
 }  // namespace bulkhead::run_folder

@@ -45,7 +45,7 @@ class Saver {
   std::mutex mutex_;
   std::uint64_t unsaved_bytes_ = 0;
   std::size_t unsaved_files_ = 0;
-  os::WorkQueue<Task> tasks_;  ///< Last, as its threads use the other members.
+  os::WorkQueue<Task> tasks_;  ///< Declared last, because its threads use the other members.
 };
 
 }  // namespace bulkhead::run_folder

@@ -14,13 +14,13 @@ void replace_status(const std::filesystem::path& folder, const std::string& docu
 
 }  // namespace
 
-Writer::Writer(const OpenedFolder& opening, const RunInfo& info, OnResult on_written, std::function<void()> wake)
+Writer::Writer(const OpenedFolder& opened, const RunInfo& info, OnResult on_written, std::function<void()> wake)
     : on_written_(std::move(on_written)),
       alarm_(std::move(wake)),
-      appender_(opening.folder, alarm_),
-      saver_(opening.folder.outputs, std::bind_front(&Writer::append_saved, this), alarm_),
-      status_documents_(1, std::bind_front(replace_status, opening.folder.path)) {
-  appender_.append(Stream::events, run_started_line(info, opening.resumed, WallClock::now()));
+      appender_(opened.folder, alarm_),
+      saver_(opened.folder.outputs, std::bind_front(&Writer::append_saved, this), alarm_),
+      status_documents_(1, std::bind_front(replace_status, opened.folder.path)) {
+  appender_.append(Stream::events, run_started_line(info, opened.resumed, WallClock::now()));
 }
 
 void Writer::write(Result result, std::vector<SavedBuffer> saved) {

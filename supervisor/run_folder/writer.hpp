@@ -12,7 +12,7 @@ class Writer {
  public:
   /// Writes `run_started`. `on_written` gets each result as its line has it, on the caller's thread. `wake` is called,
   /// on any thread, when `poll` has work or when `failure` or `congested` changes.
-  Writer(const OpenedFolder& opening, const RunInfo& info, OnResult on_written, std::function<void()> wake);
+  Writer(const OpenedFolder& opened, const RunInfo& info, OnResult on_written, std::function<void()> wake);
 
   /// A result that has buffers to save gets its line only once their files are on the disk.
   void write(Result result, std::vector<SavedBuffer> saved);
@@ -23,7 +23,7 @@ class Writer {
   /// Calls `on_written` for the results whose files have been saved since the last call.
   void poll();
 
-  /// Too much waits to be written: start no more jobs for now.
+  /// Whether so much is waiting to be written that no more jobs should start for now.
   [[nodiscard]] bool congested() const { return appender_.congested() || saver_.congested(); }
   /// Why the folder can no longer be written, such as a full disk; empty while it can.
   [[nodiscard]] std::string failure() const { return alarm_.failure(); }

@@ -14,7 +14,7 @@ struct ActiveJob : Job {
   /// After running out of memory, a job gets one more try on a device that has been cleared for it.
   enum class OomRetry : std::uint8_t { no, wanted, done };
 
-  bool report = true;  ///< As in Admission, like `consumed`.
+  bool report = true;  ///< This and `consumed` are copied from the job's Admission.
   std::vector<std::uint32_t> consumed;
   std::vector<SharedBuffer*> sources;  ///< By slot; null where there is none.
   std::vector<ModuleTable::Record*> modules;

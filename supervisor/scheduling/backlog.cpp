@@ -104,7 +104,7 @@ void Backlog::examine_woken() {
 }
 
 void Backlog::examine(ActiveJob& job) {
-  if (job.withdrawn) return skip(job, {"CLIENT_LEFT", "its client left before it could run"});
+  if (job.withdrawn) return skip(job, {"CLIENT_LEFT", "its client disconnected before it could run"});
   if (!has_predecessors(job) || !has_outputs(job) || !has_modules(job)) return;
   const auto is_output = [](const SharedBuffer* buffer) { return buffer != nullptr && !buffer->value; };
   if (!job.lane && buffers_.too_many_outputs() && std::ranges::any_of(job.sources, is_output)) job.urgent = true;

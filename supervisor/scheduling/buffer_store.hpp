@@ -41,7 +41,7 @@ struct SharedBuffer {
 
 class BufferStore {
  public:
-  /// Each copy takes 32 GiB of a worker's 128 TiB of addresses, and a descriptor.
+  /// Limited because each copy takes a descriptor and 32 GiB of a worker's 128 TiB of addresses.
   static constexpr std::size_t kMostCopies = 1024;
 
   class Listener {

@@ -77,7 +77,7 @@ struct Compiled {
   bool trusted = false;  ///< Safe to load in a spare: our compiler made it, or a job has run with it.
 };
 
-/// A job as one device is to run it.
+/// A job, with the buffers and modules that it uses on one device.
 struct Order {
   std::shared_ptr<const Work> work;
   std::span<SharedBuffer* const> sources;  ///< By slot; null where there is none.

@@ -38,7 +38,7 @@ ActiveJob* ReadyQueue::take(std::uint32_t lane, std::span<const std::uint32_t> s
   const auto consider = [&](std::uint32_t line) {
     if (pinned_[line].empty()) return;
     ActiveJob* first = pinned_[line].begin()->second;
-    if (first->ready && (best == nullptr || Later()(best, first))) best = first;
+    if (first->ready && (best == nullptr || RunsLater()(best, first))) best = first;
   };
   consider(lane);
   for (const std::uint32_t stranded : stranded_lanes) consider(stranded);

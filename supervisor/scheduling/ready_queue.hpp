@@ -31,7 +31,7 @@ class ReadyQueue {
   [[nodiscard]] std::optional<Time> deadline(Time now) const;
 
  private:
-  struct Later {
+  struct RunsLater {
     bool operator()(const ActiveJob* a, const ActiveJob* b) const {
       return a->urgent != b->urgent ? b->urgent : a->index > b->index;
     }
@@ -39,7 +39,7 @@ class ReadyQueue {
 
   bool held(const ActiveJob& job, Time now);
 
-  std::priority_queue<ActiveJob*, std::vector<ActiveJob*>, Later> unpinned_;
+  std::priority_queue<ActiveJob*, std::vector<ActiveJob*>, RunsLater> unpinned_;
   std::vector<std::map<JobIndex, ActiveJob*>> pinned_;
   std::set<JobIndex> compiling_;
   std::optional<Time> held_until_;

@@ -90,7 +90,7 @@ void Scheduler::job_done(Lane& lane, Completion completion, Time now) {
   if (overdue) {
     result.status = Status::timeout;
     result.error = lane.watch.overdue;
-    result.error->message += "; it left when asked to stop";
+    result.error->message += "; it ended when asked to stop";
     result.timing.reset();
   }
   result.place = place_of(lane);

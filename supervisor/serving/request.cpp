@@ -62,7 +62,7 @@ scheduling::Admission Request::take_next() {
 
 scheduling::Admission Request::admission_of(JobIndex index, bool report) {
   std::set<std::uint32_t> consumed;
-  for (const config::Use& use : plan_.uses_of(index)) consumed.insert(use.slot);
+  for (const config::OutputUse& use : plan_.uses_of(index)) consumed.insert(use.slot);
   for (const auto& [name, buffer] : kept_) consumed.insert(std::get<JobOutput>(buffer.source).slot);
   Job job = plan_.job(index);
   job.owner = owner_;
@@ -91,9 +91,9 @@ std::optional<std::uint64_t> Request::hash(JobIndex index) const {
 }
 
 bool Request::awaited(JobOutput output) const {
-  const std::span<const config::Use> uses = plan_.uses_of(output.job);
-  const auto to_come = std::ranges::lower_bound(uses, first() + taken_, {}, &config::Use::consumer);
-  return std::ranges::find(to_come, uses.end(), output.slot, &config::Use::slot) != uses.end();
+  const std::span<const config::OutputUse> uses = plan_.uses_of(output.job);
+  const auto to_come = std::ranges::lower_bound(uses, first() + taken_, {}, &config::OutputUse::consumer);
+  return std::ranges::find(to_come, uses.end(), output.slot, &config::OutputUse::slot) != uses.end();
 }
 
 }  // namespace bulkhead::serving

@@ -10,10 +10,10 @@
 namespace bulkhead::os {
 
 struct FileVersion {
-  /// The same wherever the file is copied, so this is the part to store. Zero if the file could not be read.
+  /// A hash of the file, which survives a copy and so is the part to store. Zero if the file could not be read.
   support::Digest contents;
   std::uint64_t size = 0;
-  /// The inode's change time, which no tool can set back. Alone it would not do: two writes can share one tick.
+  /// The inode's change time, which no tool can set back. It is not enough alone: two writes can share one tick.
   std::int64_t changed_ns = 0;
   std::error_code error;
 

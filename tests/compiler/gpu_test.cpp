@@ -30,9 +30,9 @@ class EitherCompiler : public GpuModule, public testing::WithParamInterface<ipc:
 INSTANTIATE_TEST_SUITE_P(Gpu, EitherCompiler, testing::Values(ipc::Compiler::nvrtc, ipc::Compiler::nvcc),
                          [](const auto& test) { return test.param == ipc::Compiler::nvrtc ? "nvrtc" : "nvcc"; });
 
-Strings signatures(const std::vector<ipc::Lowered>& names) {
+Strings signatures(const std::vector<ipc::SymbolName>& names) {
   Strings all;
-  for (const ipc::Lowered& name : names) all.push_back(support::signature(name.symbol));
+  for (const ipc::SymbolName& name : names) all.push_back(support::signature(name.symbol));
   return all;
 }
 

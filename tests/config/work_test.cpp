@@ -5,8 +5,8 @@ namespace bulkhead::config {
 namespace {
 
 using namespace std::chrono_literals;
+using ipc::InitialContents;
 using ipc::Role;
-using ipc::Start;
 using testing::_;
 using testing::ElementsAre;
 using testing::FieldsAre;
@@ -23,7 +23,9 @@ class Jobs : public ConfigTest {
   Work job(const std::string& keys) { return work(config(keys)); }
 };
 
-auto is_slot(const std::string& name, Role role, Start start) { return FieldsAre(name, role, _, _, start, _, _, _, _); }
+auto is_slot(const std::string& name, Role role, InitialContents start) {
+  return FieldsAre(name, role, _, _, start, _, _, _, _);
+}
 
 TEST_F(Jobs, RoundTotalThreadsUpToBlocks) {
   const ipc::Step step =
@@ -47,10 +49,12 @@ TEST_F(Jobs, LayOutStructsAsCDoes) {
 
 TEST_F(Jobs, GiveEachRoleItsStart) {
   const Work work = job("{args: [inout: x, in: x, out: y, scratch: t, scratch: one, in: flags, in: x]}");
-  EXPECT_THAT(work.recipe.slots,
-              ElementsAre(is_slot("x", Role::inout, Start::source), is_slot("x", Role::in, Start::source),
-                          is_slot("y", Role::out, Start::poison), is_slot("t", Role::scratch, Start::poison),
-                          is_slot("one", Role::scratch, Start::constant), is_slot("flags", Role::in, Start::source)));
+  EXPECT_THAT(work.recipe.slots, ElementsAre(is_slot("x", Role::inout, InitialContents::source),
+                                             is_slot("x", Role::in, InitialContents::source),
+                                             is_slot("y", Role::out, InitialContents::poison),
+                                             is_slot("t", Role::scratch, InitialContents::poison),
+                                             is_slot("one", Role::scratch, InitialContents::constant),
+                                             is_slot("flags", Role::in, InitialContents::source)));
   EXPECT_EQ(work.recipe.slots[4].constant, 0x3F800000U);
   EXPECT_TRUE(std::holds_alternative<std::monostate>(work.sources[4]));
   EXPECT_FALSE(work.recipe.slots[5].mapped);
@@ -63,8 +67,8 @@ TEST_F(Jobs, GiveAFunctionAMappedCopyOfAMappedInput) {
 
 TEST_F(Jobs, LetLaterStepsSeeWhatEarlierOnesWrote) {
   const Work work = job("{steps: [{args: [scratch: t]}, {args: [in: t, inout: t], symbols: {a: t, b: x}}]}");
-  EXPECT_THAT(work.recipe.slots,
-              ElementsAre(is_slot("t", Role::out, Start::poison), is_slot("x", Role::in, Start::source)));
+  EXPECT_THAT(work.recipe.slots, ElementsAre(is_slot("t", Role::out, InitialContents::poison),
+                                             is_slot("x", Role::in, InitialContents::source)));
   EXPECT_THAT(work.recipe.steps[1].symbols, ElementsAre(FieldsAre("a", 0), FieldsAre("b", 1)));
 }
 

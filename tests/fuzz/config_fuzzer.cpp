@@ -57,7 +57,7 @@ void test_input(std::string_view input) {
     require_valid(job);
     require(ids.insert(job.id).second, "ids are unique");
   }
-  for (const config::Use& use : plan->uses()) {
+  for (const config::OutputUse& use : plan->uses()) {
     const Job producer = plan->job(use.producer);
     const std::vector<ipc::Slot>& slots = producer.work->recipe.slots;
     require(use.slot < slots.size() && slots[use.slot].role != ipc::Role::in, "a job reads only another's own buffer");

@@ -22,9 +22,10 @@ void require_valid_sources(const Work& work, JobIndex index) {
     const ipc::Slot& slot = slot_at(work, i);
     const BufferSource& source = work.sources[i];
     require(slot.count <= (std::uint64_t{1} << 56) / size_of(slot.type), "a buffer has at most 2^56 bytes");
-    require((slot.start == ipc::Start::source) != std::holds_alternative<std::monostate>(source),
+    require((slot.start == ipc::InitialContents::source) != std::holds_alternative<std::monostate>(source),
             "a slot has a source exactly when it starts from one");
-    require(slot.role != ipc::Role::in || (slot.start == ipc::Start::source && !slot.mapped), "an input is shared");
+    require(slot.role != ipc::Role::in || (slot.start == ipc::InitialContents::source && !slot.mapped),
+            "an input is shared");
     if (const auto* output = std::get_if<JobOutput>(&source)) require(output->job < index, "a producer comes first");
     if (const auto* value = std::get_if<std::shared_ptr<const BufferValue>>(&source)) {
       require((*value)->count * size_of((*value)->type) == bytes_of(slot), "a source is as large as its slot");

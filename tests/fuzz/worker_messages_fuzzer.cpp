@@ -4,8 +4,8 @@
 #include <array>
 
 #include "ipc/channel.hpp"
+#include "ipc/descriptor_passing.hpp"
 #include "ipc/messages.hpp"
-#include "ipc/passing.hpp"
 #include "tests/fuzz/fuzzer.hpp"
 
 namespace bulkhead::fuzz {

@@ -92,7 +92,7 @@ std::string reports() {
 std::string commands() {
   const ipc::Step step{.cluster = ipc::Dim3{}, .args = {{.bytes = "12345678", .pointers = {{}}}}, .symbols = {{}}};
   return stream<ipc::Command>({ipc::DefineModule{.image = {.entries = {{"k", "_Z1kv"}}}}, ipc::PreloadModule{},
-                               ipc::ShareBuffer{}, ipc::DropBuffer{}, ipc::DownloadBuffer{}, ipc::Trim{},
+                               ipc::ShareBuffer{}, ipc::DropBuffer{}, ipc::DownloadBuffer{}, ipc::FreePooledMemory{},
                                ipc::ForgetModule{}, ipc::BuildBuffer{.fill = {.fortran_shape = {2}}},
                                ipc::Recipe{{{"y"}}, {step}, {{}}, 1, ipc::Benchmark{}, {{}}},
                                ipc::RunJob{{ipc::BufferId{1}}, {ipc::ModuleId{1}}, {0}, {0}}});

@@ -6,8 +6,8 @@
 
 #include <memory>
 
+#include "ipc/descriptor_passing.hpp"
 #include "ipc/exchange.hpp"
-#include "ipc/passing.hpp"
 #include "ipc/placement.hpp"
 
 namespace bulkhead::ipc {

@@ -100,10 +100,10 @@ class Worker {
 
   [[noreturn]] void fault() {
     std::fputs("printed before the fault", stderr);
-    ipc::LastWords& words = exchange_.board.last_words;
-    words.code = 700;
-    std::strcpy(words.name.data(), "CUDA_ERROR_ILLEGAL_ADDRESS");
-    words.kind = ipc::LastWords::Kind::fault;
+    ipc::ExitReason& reason = exchange_.board.exit_reason;
+    reason.code = 700;
+    std::strcpy(reason.name.data(), "CUDA_ERROR_ILLEGAL_ADDRESS");
+    reason.kind = ipc::ExitReason::Kind::fault;
     wait_to_be_killed();
   }
 

@@ -63,7 +63,7 @@ TEST(JsonReader, BadTextIsRefusedAndTheReaderStillWorks) {
   EXPECT_THAT(parsing("{} x"), ThrowsMessage<JsonError>(HasSubstr("not valid JSON at byte 4")));
   EXPECT_THAT(parsing("[\"\xff\"]"), ThrowsMessage<JsonError>(HasSubstr("not valid JSON at byte 3")));
   EXPECT_THAT(parsing({"{}\0x", 4}), ThrowsMessage<JsonError>(HasSubstr("not valid JSON at byte 3")));
-  EXPECT_THAT(parsing(std::string(65, '[')), ThrowsMessage<JsonError>(HasSubstr("a nesting of 64")));
+  EXPECT_THAT(parsing(std::string(65, '[')), ThrowsMessage<JsonError>(HasSubstr("limit of 64 levels")));
   EXPECT_EQ(reader.parse(std::string(64, '[') + std::string(64, ']')).items().size(), 1U);
 }
 

@@ -4,7 +4,7 @@
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <vector>
 
-#include "worker/last_words.hpp"
+#include "worker/exit_reason.hpp"
 
 namespace bulkhead::worker::cpu {
 namespace {
@@ -65,8 +65,8 @@ unsigned wait_at_barrier(int predicate, unsigned* arrived) {
 }
 
 void raise_fault(int code) {
-  if (code == 710) die(ipc::LastWords::Kind::fault, code, "CUDA_ERROR_ASSERT", "a device-side assertion failed");
-  die(ipc::LastWords::Kind::fault, code, "CUDA_ERROR_LAUNCH_FAILED", "the kernel trapped");
+  if (code == 710) die(ipc::ExitReason::Kind::fault, code, "CUDA_ERROR_ASSERT", "a device-side assertion failed");
+  die(ipc::ExitReason::Kind::fault, code, "CUDA_ERROR_LAUNCH_FAILED", "the kernel trapped");
 }
 
 /// Each round runs every unfinished thread up to its next barrier, or its end.

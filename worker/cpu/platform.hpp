@@ -6,7 +6,7 @@
 
 namespace bulkhead::worker::cpu {
 
-/// The host as a device: its stream does everything at once, on the worker's one thread.
+/// The host as a device: its stream runs each operation immediately, on the worker's only thread.
 std::unique_ptr<Platform> make_platform();
 
 }  // namespace bulkhead::worker::cpu

@@ -9,8 +9,8 @@
 #include "worker/cuda/module.hpp"
 #include "worker/cuda/upload.hpp"
 #include "worker/errors.hpp"
+#include "worker/exit_reason.hpp"
 #include "worker/host_library.hpp"
-#include "worker/last_words.hpp"
 
 namespace bulkhead::embedded {
 std::string_view runner_fatbin();
@@ -93,7 +93,7 @@ void Gpu::call(const abi::HostModule& module, const abi::Entry& entry, void** ar
   driver().cuCtxSetCurrent(context_);
   const CUresult result = driver().cuCtxGetId(context_, &id);
   if (result == CUDA_ERROR_CONTEXT_IS_DESTROYED || (result == CUDA_SUCCESS && id != context_id_)) {
-    die(ipc::LastWords::Kind::crash, 0, "DEVICE_RESET", "the function reset the device, which destroys its buffers");
+    die(ipc::ExitReason::Kind::crash, 0, "DEVICE_RESET", "the function reset the device, which destroys its buffers");
   }
   // If the error is sticky, the loop finds that out when it checks the context, and reports a fault.
   if (const int code = last_error(); code != 0) {

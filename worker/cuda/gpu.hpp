@@ -63,7 +63,7 @@ class Gpu : public Device {
   std::unique_ptr<Block> cache_filler_;
   std::array<CUevent, 2> timer_{};
   std::uint32_t hold_ticket_ = 0;
-  bool function_ran_ = false;  ///< So the default stream may be busy.
+  bool function_ran_ = false;  ///< A host function has run, so the default stream may be busy.
 };
 
 }  // namespace bulkhead::worker::cuda

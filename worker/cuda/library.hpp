@@ -10,7 +10,7 @@
 
 namespace bulkhead::worker::cuda {
 
-/// A kernel module without its library, as in a container started without GPU support, is a broken driver.
+/// Loads libcuda. If only the kernel module is present, as in some containers, the driver counts as broken.
 inline void* open_driver_library() {
   void* library = ::dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL);
   if (library != nullptr) return library;

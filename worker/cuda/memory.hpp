@@ -1,4 +1,4 @@
-// Blocks of a GPU. They come from the virtual memory API, since only its handles can be mapped read-only and only its
+// Allocates GPU memory with the virtual memory API, since only its handles can be mapped read-only and only its
 // mappings can have unmapped neighbours.
 #pragma once
 

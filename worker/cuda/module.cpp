@@ -38,7 +38,7 @@ class Kernel : public Entry {
     if (const std::uint32_t threads = step.block.x * step.block.y * step.block.z; threads > most_threads_) {
       throw TaskRefused(
           TaskRefused::Kind::launch, "BAD_LAUNCH_SHAPE",
-          fmt::format("a block of {} threads is past the {} that the registers or launch bounds of {} allow", threads,
+          fmt::format("a block of {} threads exceeds the {} allowed by the registers or launch bounds of {}", threads,
                       most_threads_, step.entry));
     }
     if (step.shared_bytes > allowed_shared_bytes_) allow_shared_memory(step.shared_bytes);
@@ -132,8 +132,8 @@ class LoadedModule : public Module {
       require(driver().cuModuleLoadDataEx(&module_, read_image(image).c_str(), options.size(), options.data(),
                                           values.data()),
               "load the module");
-      for (const ipc::Lowered& entry : image.entries) add_kernel(entry, device, stream);
-      for (const ipc::Lowered& variable : image.variables) add_variable(variable);
+      for (const ipc::SymbolName& entry : image.entries) add_kernel(entry, device, stream);
+      for (const ipc::SymbolName& variable : image.variables) add_variable(variable);
     } catch (TaskRefused& refused) {
       ipc::Refusal& refusal = refused.refusal;
       if (refusal.kind == TaskRefused::Kind::launch) refusal.kind = TaskRefused::Kind::module;
@@ -163,14 +163,14 @@ class LoadedModule : public Module {
     return match.symbol;
   }
 
-  void add_kernel(const ipc::Lowered& entry, CUdevice device, CUstream stream) {
+  void add_kernel(const ipc::SymbolName& entry, CUdevice device, CUstream stream) {
     const std::string symbol = entry.symbol.empty() ? find_symbol(entry.written) : entry.symbol;
     CUfunction function = nullptr;
     require(driver().cuModuleGetFunction(&function, module_, symbol.c_str()), "load the kernel " + entry.written);
     kernels_.emplace_back(function, symbol, device, stream);
   }
 
-  void add_variable(const ipc::Lowered& variable) {
+  void add_variable(const ipc::SymbolName& variable) {
     const std::string symbol = variable.symbol.empty() ? variable_symbol(variable.written) : variable.symbol;
     CUdeviceptr address = 0;
     std::size_t bytes = 0;

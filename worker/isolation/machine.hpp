@@ -19,7 +19,7 @@ class Matmul {
   virtual ~Matmul() = default;
   /// Changes while `run` is under way: use std::atomic_ref.
   virtual Control& control() = 0;
-  /// Returns the product once released. Any thread may call it.
+  /// Repeats the matmul until it is released, and returns the product. Any thread may call it.
   virtual Matrix run(Output output) = 0;
 };
 

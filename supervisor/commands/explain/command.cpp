@@ -10,7 +10,7 @@
 #include "supervisor/commands/explain/sanitizer_log.hpp"
 #include "supervisor/commands/run/file_stamps.hpp"
 #include "supervisor/config/plan.hpp"
-#include "supervisor/engine/fault_site.hpp"
+#include "supervisor/engine/fault_location.hpp"
 #include "supervisor/run_folder/folder.hpp"
 #include "support/os/files.hpp"
 #include "support/parsing.hpp"

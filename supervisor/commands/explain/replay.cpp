@@ -67,7 +67,7 @@ class Replayer : public run::RunHooks {
           std::ranges::count(work->recipe.steps, ipc::EntryKind::host_function, &ipc::Step::kind) == 0;
       for (ipc::Slot& slot : work->recipe.slots) {
         if (!overran || !on_device || slot.name != failed_.error->buffer) continue;
-        slot.fit = failed_.error->index < 0 ? ipc::Fit::against_start : ipc::Fit::against_end;
+        slot.fit = failed_.error->index < 0 ? ipc::BufferPosition::against_start : ipc::BufferPosition::against_end;
       }
       if (admission->job.id == failed_.job.id) replayed_work = work;
       admission->job.work = std::move(work);

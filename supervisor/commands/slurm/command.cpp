@@ -68,7 +68,7 @@ int slurm_command(SlurmOptions options) {
     throw;
   }
   const std::string out = support::shell_word(run.out.native());
-  console::print(fmt::format("{} in {}. To go on with any that do not finish, submit again with: --out {}\n",
+  console::print(fmt::format("{} in {}. To resume shards that do not finish, submit again with: --out {}\n",
                              support::counted(needs.jobs, "job"), support::counted(options.shards, "shard"), out));
   console::print(fmt::format("To merge them: {} report {}*\n", support::shell_word(typed_program),
                              support::shell_word((run.out / kShardPrefix).native())));

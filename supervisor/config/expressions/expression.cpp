@@ -8,9 +8,9 @@
 namespace bulkhead::config {
 namespace {
 
-class Machine {
+class Evaluator {
  public:
-  Machine(const Expression& expression, const Variables& variables) : expression_(expression), variables_(variables) {
+  Evaluator(const Expression& expression, const Variables& variables) : expression_(expression), variables_(variables) {
     stack_.reserve(4);
   }
 
@@ -88,7 +88,7 @@ class Machine {
 }  // namespace
 
 Datum evaluate(const Expression& expression, const Variables& variables) {
-  return Machine(expression, variables).run();
+  return Evaluator(expression, variables).run();
 }
 
 }  // namespace bulkhead::config

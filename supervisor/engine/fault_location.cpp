@@ -1,4 +1,4 @@
-#include "supervisor/engine/fault_site.hpp"
+#include "supervisor/engine/fault_location.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "worker/builder.hpp"
+#include "worker/buffer_builder.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -25,7 +25,7 @@ BULKHEAD_ANYWHERE double distance(Type type, Bits got, Bits want) {
 
 /// `type` equals `check.type`, and is separate so that a caller can make it a constant.
 BULKHEAD_ANYWHERE bool is_close(const Check& check, Type type, Bits got, Bits want) {
-  // Any byte but 0 is true, and poison must not pass for one.
+  // Any nonzero byte counts as true, so poison must be rejected explicitly.
   if (type == Type::boolean && got == poison_of(type)) return false;
   const double wanted = to_double(type, want);
   if (ipc::is_float(type)) {
@@ -39,7 +39,8 @@ BULKHEAD_ANYWHERE bool is_close(const Check& check, Type type, Bits got, Bits wa
   return distance(type, got, want) <= check.atol + check.rtol * fabs(wanted);
 }
 
-BULKHEAD_ANYWHERE void judge(const Check& check, Type type, std::uint64_t index, Bits got, Bits want, Tally& tally) {
+BULKHEAD_ANYWHERE void check_element(const Check& check, Type type, std::uint64_t index, Bits got, Bits want,
+                                     Tally& tally) {
   if (check.kind == Kind::differs) {
     if (got == want) return;
   } else {
@@ -56,7 +57,7 @@ BULKHEAD_ANYWHERE void judge(const Check& check, Type type, std::uint64_t index,
 }
 
 /// Checks one byte of a guard, and restores it for the next job.
-BULKHEAD_ANYWHERE void judge_guard(const Check& check, std::uint64_t offset, Tally& tally) {
+BULKHEAD_ANYWHERE void check_guard_byte(const Check& check, std::uint64_t offset, Tally& tally) {
   const std::uint8_t right = byte_at(check.pattern, check.got + offset);
   if (load(check.got, offset, 1) == right) return;
   count_bad(tally, offset);

@@ -1,4 +1,4 @@
-#include "ipc/passing.hpp"
+#include "ipc/descriptor_passing.hpp"
 
 #include <sys/socket.h>
 

@@ -1,4 +1,4 @@
-#include "worker/last_words.hpp"
+#include "worker/exit_reason.hpp"
 
 #include <unistd.h>
 
@@ -11,7 +11,7 @@
 namespace bulkhead::worker {
 namespace {
 
-using Ending = ipc::LastWords::Kind;
+using ExitKind = ipc::ExitReason::Kind;
 
 struct FatalSignal {
   int number;
@@ -29,7 +29,7 @@ constexpr std::array<FatalSignal, 7> kFatalSignals{{
     {SIGSYS, "SIGSYS", "a bad system call"},
 }};
 
-ipc::LastWords* last_words = nullptr;
+ipc::ExitReason* exit_reason = nullptr;
 std::atomic<bool> in_kernel{false};
 std::atomic_flag dying;
 
@@ -40,22 +40,22 @@ void put(std::array<char, Size>& field, std::string_view text) {
 
 void on_signal(int number, siginfo_t* info, void* /*context*/) {
   const bool sent = info->si_code <= 0;
-  const Ending own = in_kernel ? Ending::fault : Ending::crash;
-  last_words->signal = number;
+  const ExitKind own = in_kernel ? ExitKind::fault : ExitKind::crash;
+  exit_reason->signal = number;
   if (!sent && info->si_code != SI_KERNEL && (number == SIGSEGV || number == SIGBUS)) {
-    last_words->address = reinterpret_cast<std::uint64_t>(info->si_addr);
-    last_words->has_address = 1;
+    exit_reason->address = reinterpret_cast<std::uint64_t>(info->si_addr);
+    exit_reason->has_address = 1;
   }
   for (const FatalSignal& fatal : kFatalSignals) {
     if (fatal.number == number)
-      die(sent && info->si_pid != ::getpid() ? Ending::outside : own, 0, fatal.name, fatal.text);
+      die(sent && info->si_pid != ::getpid() ? ExitKind::outside : own, 0, fatal.name, fatal.text);
   }
 }
 
 }  // namespace
 
-void catch_fatal_signals(ipc::LastWords& words) {
-  last_words = &words;
+void catch_fatal_signals(ipc::ExitReason& reason) {
+  exit_reason = &reason;
   // A stack of its own, so that an overflow is reported too.
   static std::array<char, 128 << 10> handler_stack;
   const stack_t stack{handler_stack.data(), 0, handler_stack.size()};
@@ -68,13 +68,13 @@ void catch_fatal_signals(ipc::LastWords& words) {
   for (const FatalSignal& fatal : kFatalSignals) ::sigaction(fatal.number, &action, nullptr);
 }
 
-void die(Ending kind, int code, std::string_view name, std::string_view text, os::Clock::time_point when) {
+void die(ExitKind kind, int code, std::string_view name, std::string_view text, os::Clock::time_point when) {
   if (!dying.test_and_set()) {
-    last_words->code = code;
-    last_words->time = when.time_since_epoch().count();
-    put(last_words->name, name);
-    put(last_words->text, text);
-    last_words->kind.store(kind, std::memory_order_release);
+    exit_reason->code = code;
+    exit_reason->time = when.time_since_epoch().count();
+    put(exit_reason->name, name);
+    put(exit_reason->text, text);
+    exit_reason->kind.store(kind, std::memory_order_release);
     ipc::ring_bell(ipc::kSupervisorBellFd);
   }
   ::sleep(10);
