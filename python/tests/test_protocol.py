@@ -186,6 +186,24 @@ def test_a_rewritten_source_header_or_input_is_read_afresh(server):
     assert gives(23) == "ok"
 
 
+def test_large_sources_of_one_size_and_age_are_told_apart(server):
+    client = server.connect()
+    paths = [server.folder / "1.cu", server.folder / "2.cu"]
+    for path in paths:
+        path.write_text(f"// {'x' * 300_000}\n" + CODE.replace("+ 1", f"+ {path.stem}"))
+    for _ in range(1000):
+        for path in paths:
+            os.utime(path, ns=(10**18, 10**18))
+        if paths[0].stat().st_ctime_ns == paths[1].stat().st_ctime_ns:
+            break
+    line = job("add_one", {"in": "x"}, {"out": "y"}, {"i32": 4}, code=None, source="k.cu")
+    line |= {"buffers": {"x": FOUR | {"fill": 10}, "y": FOUR}, "expect": {"y": {"fill": 11}}}
+    for path, status in zip(paths, ("ok", "mismatch"), strict=True):
+        (server.folder / "k.cu").unlink(missing_ok=True)
+        (server.folder / "k.cu").symlink_to(path)
+        assert client.ask(line)["status"] == status
+
+
 def test_a_rebuilt_library_is_linked_afresh(server):
     client = server.connect()
     code = "int value(); void fetch(int* y) { *y = value(); }"

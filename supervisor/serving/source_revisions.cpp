@@ -19,7 +19,7 @@ support::Digest stamp_of(const std::vector<std::string>& files) {
   for (const std::string& path : files) {
     const os::FileVersion version = os::version_of(path, left);
     left -= std::min(left, version.size);
-    versions += ipc::encode(version.contents) + ipc::encode(version.changed_ns);
+    versions += ipc::encode(version.contents) + ipc::encode(version.changed_ns) + ipc::encode(version.inode);
   }
   return support::digest_of(versions);
 }

@@ -12,7 +12,8 @@ FileVersion version_of(const std::string& path, std::uint64_t largest_read, std:
   if (::stat(path.c_str(), &status) != 0) return {.error = {errno, std::generic_category()}};
   if (!S_ISREG(status.st_mode)) return {.error = {S_ISDIR(status.st_mode) ? EISDIR : EINVAL, std::generic_category()}};
   FileVersion version{.size = static_cast<std::uint64_t>(status.st_size),
-                      .changed_ns = status.st_ctim.tv_sec * 1'000'000'000LL + status.st_ctim.tv_nsec};
+                      .changed_ns = status.st_ctim.tv_sec * 1'000'000'000LL + status.st_ctim.tv_nsec,
+                      .inode = status.st_ino};
   try {
     if (version.size > largest_read) {
       // Run folders store this digest, so its text must stay as it is.

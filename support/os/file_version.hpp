@@ -15,6 +15,7 @@ struct FileVersion {
   std::uint64_t size = 0;
   /// The inode's change time, which no tool can set back. It is not enough alone: two writes can share one tick.
   std::int64_t changed_ns = 0;
+  std::uint64_t inode = 0;  ///< Tells apart two unread files of one size that were written in the same tick.
   std::error_code error;
 
   bool operator==(const FileVersion&) const = default;
