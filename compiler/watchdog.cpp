@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <fstream>
 
 #include "compiler/common/compile_error.hpp"
 #include "compiler/toolchain/files.hpp"
@@ -41,7 +42,8 @@ rlim_t memory_limit_bytes() {
 std::vector<pid_t> living_children() {
   std::vector<pid_t> children;
   for (const std::string& folder : entries_starting("/proc", "")) {
-    const std::string line = read_if_there(folder + "/stat").value_or("");
+    std::string line;
+    std::getline(std::ifstream(folder + "/stat"), line, '\0');
     const Strings state_and_parent = split(line.substr(line.rfind(')') + 1), " ");
     if (state_and_parent.size() > 1 && state_and_parent[1] == std::to_string(getpid())) {
       children.push_back(std::stoi(line));

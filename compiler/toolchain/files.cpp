@@ -7,7 +7,7 @@
 namespace bulkhead::compiler {
 
 std::optional<std::string> read_if_there(const std::string& path) try {
-  return os::is_file(path) ? std::optional(os::read_file(path)) : std::nullopt;
+  return os::read_file(path, std::filesystem::file_size(path));
 } catch (const std::system_error&) {
   return std::nullopt;
 }

@@ -8,7 +8,7 @@
 
 namespace bulkhead::compiler {
 
-/// The file's bytes; nothing unless the path names a readable regular file.
+/// As many of the file's bytes as its size says; nothing unless the path names a readable regular file.
 std::optional<std::string> read_if_there(const std::string& path);
 
 /// Creates the file's folder if needed. Readers see all of the file or none. Throws std::system_error.

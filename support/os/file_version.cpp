@@ -20,7 +20,8 @@ FileVersion version_of(const std::string& path, std::uint64_t largest_read, std:
       const auto modified = std::filesystem::last_write_time(path).time_since_epoch().count();
       version.contents = support::digest_of(fmt::format("{} {}", version.size, modified));
     } else {
-      std::string contents = read_file(path);
+      // Some files in /proc have a size of 0, and never end.
+      std::string contents = read_file(path, version.size);
       version.contents = support::digest_of(contents);
       if (bytes != nullptr) *bytes = std::move(contents);
     }

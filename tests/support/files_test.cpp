@@ -109,5 +109,11 @@ TEST_F(Files, WhatIsNotARegularFileHasNoVersionAndIsNotWaitedFor) {
   EXPECT_EQ(version_of(path).contents, support::Digest{});
 }
 
+TEST_F(Files, AVersionReadsNoMoreThanTheFilesSize) {
+  std::string bytes = "unset";
+  EXPECT_EQ(version_of("/proc/self/status", UINT64_MAX, &bytes).contents, support::digest_of(""));
+  EXPECT_EQ(bytes, "");
+}
+
 }  // namespace
 }  // namespace bulkhead::os
