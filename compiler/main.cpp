@@ -21,7 +21,8 @@ int main(int argc, char** argv) {
     const std::string answer = is_child ? ipc::encode(compiler::build(ipc::decode<compiler::BuildJob>(request)))
                                         : ipc::encode(compiler::compile(ipc::decode<ipc::CompileRequest>(request)));
     os::write_at(ipc::kCompileAnswerFd, answer, 0);
-    return 0;
+    // The answer stands whatever a compiler library's exit handlers would do.
+    std::_Exit(0);
   } catch (const compiler::Terminated&) {
     return 128 + SIGTERM;
   } catch (const std::exception& error) {

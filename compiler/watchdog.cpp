@@ -126,7 +126,7 @@ BuildResult build_in_child(BuildJob job) {
   constexpr std::uint64_t kYearMs = 365ULL * 24 * 3600 * 1000;
   const std::chrono::milliseconds timeout(std::min(job.request.timeout_ms, kYearMs));
   const int status = wait_for(child, timeout);
-  if (status == 0) {
+  if (status == 0 && os::file_size(answer.get()) != 0) {
     auto outcome = ipc::decode<BuildResult>(os::read_whole(answer.get()));
     if (const auto* failure = std::get_if<ipc::CompileFailure>(&outcome)) check_for_out_of_memory(failure->message);
     return outcome;
