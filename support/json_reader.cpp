@@ -5,7 +5,9 @@
 #include <array>
 #include <boost/json/basic_parser_impl.hpp>
 #include <boost/json/src.hpp>
+#include <cmath>
 
+#include "support/parsing.hpp"
 #include "support/text.hpp"
 
 namespace bulkhead::support {
@@ -32,7 +34,11 @@ class NodeCollector {
   bool on_bool(bool value, Error& /*error*/) { return add(Kind::boolean, value ? "true" : "false"); }
   bool on_int64(std::int64_t /*value*/, Text text, Error& /*error*/) { return add(Kind::number, text); }
   bool on_uint64(std::uint64_t /*value*/, Text text, Error& /*error*/) { return add(Kind::number, text); }
-  bool on_double(double /*value*/, Text text, Error& /*error*/) { return add(Kind::number, text); }
+  bool on_double(double rounded, Text text, Error& /*error*/) {
+    add(Kind::number, text);
+    if (!std::isinf(rounded) || parse_number<double>(nodes_[count_ - 1].text)) return true;
+    throw JsonError("not valid JSON: number overflow");
+  }
   bool on_number_part(Text text, Error& /*error*/) { return extend(nodes_[count_].text, text); }
   bool on_string(Text text, std::size_t /*size*/, Error& /*error*/) { return add(Kind::string, text); }
   bool on_string_part(Text text, std::size_t /*size*/, Error& /*error*/) { return extend(nodes_[count_].text, text); }

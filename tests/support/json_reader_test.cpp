@@ -64,6 +64,8 @@ TEST(JsonReader, BadTextIsRefusedAndTheReaderStillWorks) {
   EXPECT_THAT(parsing("[\"\xff\"]"), ThrowsMessage<JsonError>(HasSubstr("not valid JSON at byte 3")));
   EXPECT_THAT(parsing({"{}\0x", 4}), ThrowsMessage<JsonError>(HasSubstr("not valid JSON at byte 3")));
   EXPECT_THAT(parsing(std::string(65, '[')), ThrowsMessage<JsonError>(HasSubstr("limit of 64 levels")));
+  EXPECT_THAT(parsing("-1e999"), ThrowsMessage<JsonError>(HasSubstr("number overflow")));
+  EXPECT_EQ(reader.parse("1.7976931348623157e308").as<double>(), std::numeric_limits<double>::max());
   EXPECT_EQ(reader.parse(std::string(64, '[') + std::string(64, ']')).items().size(), 1U);
 }
 
