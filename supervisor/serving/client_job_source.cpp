@@ -42,8 +42,6 @@ std::shared_ptr<const Request> ClientJobSource::answer(JobIndex index) {
   std::shared_ptr<Request> request = found->second;
   request->count_answer();
   if (request->unanswered() == 0) unanswered_.erase(found);
-  Queue& queue = queues_.at(request->owner());
-  if (--queue.in_scheduler == 0 && queue.waiting.empty()) queues_.erase(request->owner());
   return request;
 }
 
@@ -75,7 +73,10 @@ Request* ClientJobSource::find(JobIndex index) const {
 }
 
 void ClientJobSource::set_outcome(JobIndex index, JobOutcome outcome, std::optional<std::uint64_t> hash) {
-  find(index)->set_outcome(index, outcome, hash);
+  Request* request = find(index);
+  request->set_outcome(index, outcome, hash);
+  Queue& queue = queues_.at(request->owner());
+  if (--queue.in_scheduler == 0 && queue.waiting.empty()) queues_.erase(request->owner());
 }
 
 JobOutcome ClientJobSource::outcome(JobIndex index) const {

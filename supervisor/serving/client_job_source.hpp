@@ -40,7 +40,7 @@ class ClientJobSource : public scheduling::JobSource {
  private:
   struct Queue {
     std::deque<Request*> waiting;
-    std::uint32_t in_scheduler = 0;  ///< Jobs that the scheduler has taken and that are not answered yet.
+    std::uint32_t in_scheduler = 0;  ///< Jobs that the scheduler has taken and that have not ended.
     bool paused = false;
   };
 
