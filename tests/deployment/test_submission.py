@@ -133,3 +133,10 @@ def test_a_refusal_by_sbatch_is_passed_on_and_leaves_no_folder(bulkhead):
 def test_a_missing_sbatch_is_named(bulkhead, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path / "empty"))
     assert "sbatch is not on PATH" in bulkhead(*SUBMIT, status=3).stderr
+
+
+def test_sbatch_inherits_the_descriptors_that_its_options_may_name():
+    Path("sbatch").write_text("#!/bin/sh\ncat <&7 >exported\n")
+    Path("variables").write_text("A=1")
+    subprocess.run(["sh", "-c", '"$BULKHEAD_BIN" "$@" 7<variables', "sh", *SUBMIT], check=True, timeout=180)
+    assert Path("exported").read_text() == "A=1"

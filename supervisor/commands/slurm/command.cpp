@@ -35,7 +35,13 @@ void submit(JobArray array) {
     throw std::runtime_error("sbatch is not on PATH; run this on a Slurm login node, or see the script with --dry-run");
   }
   const os::Descriptor script = os::make_memory_file("script", array.script);
-  const auto [pid, error] = os::spawn({array.command, {script.get(), os::kInherit, os::kInherit}});
+  os::Command command{array.command, {script.get(), os::kInherit, os::kInherit}};
+  // Options such as `--export-file=7` name descriptors that this process inherited.
+  for (const fs::directory_entry& open : fs::directory_iterator("/proc/self/fd")) {
+    const std::size_t count = std::stoul(open.path().filename()) + 1;
+    if (count > command.descriptors.size()) command.descriptors.resize(count, os::kInherit);
+  }
+  const auto [pid, error] = os::spawn(command);
   if (error) throw std::system_error(error, "cannot start sbatch");
   const int status = os::wait_for(pid);
   if (status != 0) throw std::runtime_error("sbatch failed with " + os::status_text(status));
