@@ -34,8 +34,8 @@ void Recorder::result(Result result, std::vector<SavedBuffer> saved, WallTime ti
   writer_.write(std::move(result), std::move(saved));
 }
 
-void Recorder::publish(const Result& result) {
-  if (on_result_) on_result_(result);
+void Recorder::publish(const Result& result, bool has_line) {
+  if (on_result_ && has_line) on_result_(result);
   summary_.add(result);
   console_.show(summary_.counts());
   logger_.result(result);

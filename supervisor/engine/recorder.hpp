@@ -38,7 +38,7 @@ class Recorder {
 
  private:
   run_folder::OpenedFolder open(const std::filesystem::path& path, const RunInfo& info, const RecorderOptions& options);
-  void publish(const Result& result);
+  void publish(const Result& result, bool has_line);
   [[nodiscard]] RunOutcome outcome(Ending ending, std::string_view reason) const;
 
   os::Descriptor standard_output_;

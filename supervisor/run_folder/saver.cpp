@@ -34,7 +34,7 @@ void copy(const SavedBuffer& source, int to, std::uint64_t offset) {
 
 }  // namespace
 
-Saver::Saver(std::filesystem::path outputs, std::function<void(Result)> on_saved, Alarm& alarm)
+Saver::Saver(std::filesystem::path outputs, OnSaved on_saved, Alarm& alarm)
     : outputs_(std::move(outputs)),
       on_saved_(std::move(on_saved)),
       alarm_(alarm),
@@ -58,10 +58,10 @@ void Saver::save_files(Task task) {
     } catch (const std::system_error& error) {
       const std::string path = support::printable((outputs_ / file.save.path).native());
       alarm_.fail(fmt::format("cannot save {}: {}", path, error.code().message()));
-      return;
+      return on_saved_(std::move(task.result), false);
     }
   }
-  on_saved_(std::move(task.result));
+  on_saved_(std::move(task.result), true);
 }
 
 void Saver::write(const SavedBuffer& file) const {

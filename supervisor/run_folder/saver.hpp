@@ -23,8 +23,10 @@ class Saver {
     std::vector<SavedBuffer> files;
   };
 
-  /// `on_saved` is called on one of the saver's threads.
-  Saver(std::filesystem::path outputs, std::function<void(Result)> on_saved, Alarm& alarm);
+  /// Called on one of the saver's threads, also if a file could not be saved.
+  using OnSaved = std::function<void(Result, bool saved)>;
+
+  Saver(std::filesystem::path outputs, OnSaved on_saved, Alarm& alarm);
 
   void save(Task task);
   [[nodiscard]] bool congested() const { return congested_; }
@@ -38,7 +40,7 @@ class Saver {
   void add_load(std::int64_t bytes, std::int64_t files);
 
   std::filesystem::path outputs_;
-  std::function<void(Result)> on_saved_;
+  OnSaved on_saved_;
   Alarm& alarm_;
   std::atomic<bool> congested_ = false;
 

@@ -14,8 +14,8 @@ void replace_status(const std::filesystem::path& folder, const std::string& docu
 
 }  // namespace
 
-Writer::Writer(const OpenedFolder& opened, const RunInfo& info, OnResult on_written, std::function<void()> wake)
-    : on_written_(std::move(on_written)),
+Writer::Writer(const OpenedFolder& opened, const RunInfo& info, OnDone on_done, std::function<void()> wake)
+    : on_done_(std::move(on_done)),
       alarm_(std::move(wake)),
       appender_(opened.folder, alarm_),
       saver_(opened.folder.outputs, std::bind_front(&Writer::append_saved, this), alarm_),
@@ -29,7 +29,7 @@ void Writer::write(Result result, std::vector<SavedBuffer> saved) {
   line_.clear();
   append_result_line(line_, result);
   appender_.append(Stream::results, line_);
-  on_written_(result);
+  on_done_(result, true);
 }
 
 void Writer::write(const Event& event, WallTime time) { appender_.append(Stream::events, event_line(event, time)); }
@@ -41,20 +41,20 @@ void Writer::write(Snapshot snapshot) {
   last_snapshot_ = std::move(snapshot);
 }
 
-void Writer::append_saved(Result result) {
+void Writer::append_saved(Result result, bool saved) {
   std::string line;
   append_result_line(line, result);
-  appender_.append(Stream::results, line);
+  if (saved) appender_.append(Stream::results, line);
   const std::lock_guard lock(saved_mutex_);
-  saved_.push_back(std::move(result));
+  saved_.emplace_back(std::move(result), saved);
   alarm_.wake();
 }
 
 void Writer::poll() {
   std::unique_lock lock(saved_mutex_);
-  const std::vector<Result> saved = std::exchange(saved_, {});
+  const auto saved = std::exchange(saved_, {});
   lock.unlock();
-  for (const Result& result : saved) on_written_(result);
+  for (const auto& [result, has_line] : saved) on_done_(result, has_line);
 }
 
 void Writer::drain() {

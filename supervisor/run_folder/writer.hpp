@@ -10,9 +10,12 @@ namespace bulkhead::run_folder {
 
 class Writer {
  public:
-  /// Writes `run_started`. `on_written` gets each result as its line has it, on the caller's thread. `wake` is called,
-  /// on any thread, when `poll` has work or when `failure` or `congested` changes.
-  Writer(const OpenedFolder& opened, const RunInfo& info, OnResult on_written, std::function<void()> wake);
+  /// Gets each result once, on the event loop's thread. A result whose files could not be saved has no line.
+  using OnDone = std::function<void(const Result&, bool has_line)>;
+
+  /// Writes `run_started`. `wake` is called, on any thread, when `poll` has work or when `failure` or `congested`
+  /// changes.
+  Writer(const OpenedFolder& opened, const RunInfo& info, OnDone on_done, std::function<void()> wake);
 
   /// A result that has buffers to save gets its line only once their files are on the disk.
   void write(Result result, std::vector<SavedBuffer> saved);
@@ -20,7 +23,7 @@ class Writer {
   /// Replaces status.json, unless a newer snapshot comes first. Costs one comparison if nothing changed.
   void write(Snapshot snapshot);
   void write_log(std::string_view line) { appender_.append(Stream::log, line); }
-  /// Calls `on_written` for the results whose files have been saved since the last call.
+  /// Calls `on_done` for the results whose saves have ended since the last call.
   void poll();
 
   /// Whether so much is waiting to be written that no more jobs should start for now.
@@ -35,12 +38,12 @@ class Writer {
   void finish(const RunOutcome& outcome);
 
  private:
-  void append_saved(Result result);
+  void append_saved(Result result, bool saved);
 
-  OnResult on_written_;
+  OnDone on_done_;
   std::string line_;
   std::mutex saved_mutex_;
-  std::vector<Result> saved_;
+  std::vector<std::pair<Result, bool>> saved_;
   Alarm alarm_;
   Appender appender_;
   Saver saver_;

@@ -205,6 +205,7 @@ TEST_F(RunFolder, AFailedSaveLeavesNoFileAndNoLine) {
   EXPECT_THAT(names_in(folder / "outputs"), IsEmpty());
   EXPECT_THAT(lines("results.jsonl"), ElementsAre(HasSubstr("other")));
   EXPECT_THAT(summary(), HasSubstr("with 1 job left: cannot save run/outputs/y.npy: File too large"));
+  EXPECT_THAT(summary(), HasSubstr("2 ok"));
 }
 
 TEST_F(RunFolder, ManySavesCongestItUntilTheyAreWritten) {
