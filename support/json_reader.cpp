@@ -151,8 +151,9 @@ JsonValue JsonReader::parse(std::string_view text) {
   const std::size_t used = parser.write_some(false, text.data(), text.size(), error);
   if (error == json::error::too_deep) throw JsonError("the JSON's nesting is deeper than the limit of 64 levels");
   if (!error && used < text.size()) error = json::error::extra_data;
-  if (error) throw JsonError(fmt::format("not valid JSON at byte {}: {}", used + 1, error.message()));
-  return {nodes_.front(), ""};
+  if (!error) return {nodes_.front(), ""};
+  const std::string cause = text.substr(used).starts_with('\0') ? "a zero byte" : error.message();
+  throw JsonError(fmt::format("not valid JSON at byte {}: {}", used + 1, cause));
 }
 
 }  // namespace bulkhead::support

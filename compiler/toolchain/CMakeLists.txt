@@ -1,1 +1,1 @@
-bulkhead_part(compiler_toolchain USES ipc os support fmt::fmt-header-only)
+bulkhead_part(compiler_toolchain USES ipc os support Boost::headers fmt::fmt-header-only)
