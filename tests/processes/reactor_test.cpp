@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "ipc/exchange.hpp"
+#include "support/os/descriptor.hpp"
 #include "tests/stand_ins/waiting.hpp"
 
 namespace bulkhead::processes {
