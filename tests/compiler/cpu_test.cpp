@@ -140,7 +140,11 @@ TEST_F(CpuModule, FaultsReallyHappen) {
       {"null", "asserts", "traps"});
   const LoadedModule module(image());
   module->thread->fault = [](int code) { _exit(code - 700); };
-  EXPECT_EXIT(module.call(0), testing::KilledBySignal(SIGSEGV), "");
+  const auto write_to_null = [&] {
+    std::signal(SIGSEGV, SIG_DFL);  // A sanitizer's handler would turn the signal into an exit status.
+    module.call(0);
+  };
+  EXPECT_EXIT(write_to_null(), testing::KilledBySignal(SIGSEGV), "");
   EXPECT_EXIT(module.call(1), testing::ExitedWithCode(10), "k.cu:3.*threadIdx.x == 1");
   EXPECT_EXIT(module.call(2), testing::ExitedWithCode(19), "");
 }
