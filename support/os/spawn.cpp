@@ -10,6 +10,7 @@
 #include <boost/optional.hpp>
 #include <boost/type_traits.hpp>
 // The rest may come in any order.
+#include <array>
 #include <boost/asio/io_context.hpp>
 #include <boost/process/v2/posix/vfork_launcher.hpp>
 #include <boost/process/v2/process.hpp>
@@ -29,26 +30,35 @@ bool set_limit(int resource, rlim_t most) {
   return ::setrlimit(resource, &limit) == 0;
 }
 
+/// What a child that could not exec writes to a pipe. Boost relies on vfork to wait for the exec and to share the
+/// error, but under ThreadSanitizer and emulators vfork is a plain fork. Nor does Boost give that child's pid.
+struct ExecFailure {
+  pid_t child = 0;
+  int error = 0;
+};
+
 /// An initializer for Boost's launcher. In 1.81 its own `bind_fd` miscompiles, and its `process_environment` does
 /// not link.
 struct ChildSetup {
   const Command& command;
   std::vector<const char*> variables;
   std::vector<Descriptor> sources;  ///< Numbered above every target; empty where the child inherits.
+  /// The pipe's number in the child. It follows the others, since 1.81 leaves the gaps in a whitelist open.
+  int pipe_target = static_cast<int>(command.descriptors.size());
+  Descriptor pipe_source;
   pid_t parent = ::getpid();
-  volatile pid_t child = 0;  ///< Written by the child, since Boost gives no pid for one that could not exec.
 
   template <class Launcher, class Path>
   error_code on_setup(Launcher& launcher, const Path& /*program*/, const char* const*& /*argv*/) const {
     launcher.env = variables.data();
-    for (int target = 3; target < static_cast<int>(sources.size()); ++target) launcher.fd_whitelist.push_back(target);
+    for (int target = 3; target <= pipe_target; ++target) launcher.fd_whitelist.push_back(target);
     return {};
   }
 
   /// Runs between vfork and exec, in the parent's memory.
   template <class Launcher, class Path>
-  error_code on_exec_setup(Launcher& /*launcher*/, const Path& /*program*/, const char* const*& /*argv*/) {
-    child = ::getpid();
+  error_code on_exec_setup(Launcher& /*launcher*/, const Path& /*program*/, const char* const*& /*argv*/) const {
+    ::dup3(pipe_source.get(), pipe_target, O_CLOEXEC);
     if (command.own_process_group) ::setpgid(0, 0);
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (::getppid() != parent) ::_exit(1);
@@ -62,7 +72,7 @@ struct ChildSetup {
     bool done = (!limits.address_space_bytes || set_limit(RLIMIT_AS, *limits.address_space_bytes)) &&
                 (limits.core_files || set_limit(RLIMIT_CORE, 0)) &&
                 (command.folder.empty() || ::chdir(command.folder.c_str()) == 0);
-    for (int target = 0; done && target < static_cast<int>(sources.size()); ++target) {
+    for (int target = 0; done && target < pipe_target; ++target) {
       done = !sources[target] || ::dup2(sources[target].get(), target) >= 0;
     }
     return {done ? 0 : errno, boost::system::system_category()};
@@ -72,6 +82,8 @@ struct ChildSetup {
   /// because 1.81 looks for it with five and then calls it with four.
   template <class... Arguments>
   void on_exec_error(Arguments&&... /*ignored*/) const {
+    const ExecFailure failure{::getpid(), errno};
+    std::ignore = ::write(pipe_target, &failure, sizeof failure);
     ::_exit(127);
   }
 };
@@ -93,12 +105,17 @@ Spawned spawn(const Command& command) {
   if (::sigaction(SIGCHLD, nullptr, &action) == 0 && action.sa_handler == SIG_IGN) std::signal(SIGCHLD, SIG_DFL);
 
   const Descriptor nothing(::open("/dev/null", O_RDWR | O_CLOEXEC));
-  if (!nothing) return {0, {errno, std::generic_category()}};
+  std::array<int, 2> ends{};
+  if (!nothing || ::pipe2(ends.data(), O_CLOEXEC) != 0) return {0, {errno, std::generic_category()}};
+  const Descriptor failures(ends[0]);
   ChildSetup setup{command};
+  const auto above_targets = [&](int fd) { return Descriptor(::fcntl(fd, F_DUPFD_CLOEXEC, setup.pipe_target + 1)); };
+  setup.pipe_source = above_targets(Descriptor(ends[1]).get());
+  if (!setup.pipe_source) return {0, {errno, std::generic_category()}};
   for (const int fd : command.descriptors) {
     Descriptor& source = setup.sources.emplace_back();
     if (fd == kInherit) continue;
-    source = Descriptor(::fcntl(fd == kDevNull ? nothing.get() : fd, F_DUPFD_CLOEXEC, command.descriptors.size()));
+    source = above_targets(fd == kDevNull ? nothing.get() : fd);
     if (!source) return {0, {errno, std::generic_category()}};
   }
 
@@ -116,10 +133,14 @@ Spawned spawn(const Command& command) {
   const pid_t pid = process.id();
   // Boost's destructor would kill the child and block in waitpid.
   process.detach();
-  if (!error) return {pid};
+
+  setup.pipe_source = Descriptor();
+  ExecFailure failure{0, error.value()};
+  std::ignore = TEMP_FAILURE_RETRY(::read(failures.get(), &failure, sizeof failure));
+  if (failure.error == 0) return {pid};
   // Newer versions of Boost have reaped the child already, so this may fail.
-  if (setup.child != 0) TEMP_FAILURE_RETRY(::waitpid(setup.child, nullptr, 0));
-  return {0, {error.value(), std::generic_category()}};
+  if (failure.child != 0) TEMP_FAILURE_RETRY(::waitpid(failure.child, nullptr, 0));
+  return {0, {failure.error, std::generic_category()}};
 }
 
 int wait_for(int pid) {
