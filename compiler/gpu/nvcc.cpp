@@ -22,7 +22,7 @@ std::vector<int> architectures(const Workspace& workspace) {
 }
 
 /// nvcc pastes its options into shell commands.
-const std::string& inert(const std::string& flag) {
+std::string inert(const std::string& flag) {
   if (flag.find_first_of("$`;|&<>()\"'\\\n") == std::string::npos) return flag;
   throw CompileError(kCompileFailed,
                      fmt::format("the flag {} has characters that nvcc would hand to a shell; `defines` and "

@@ -31,7 +31,7 @@ using ChosenCommand = std::function<int()>;
 /// Adds a subcommand. Returns it together with the options struct that its flags fill in.
 template <class Options>
 std::pair<CLI::App&, Options&> add(CLI::App& app, ChosenCommand& chosen, const char* name, const char* help,
-                                   std::function<int(const Options&)> action) {
+                                   const std::function<int(const Options&)>& action) {
   auto options = std::make_shared<Options>();
   CLI::App* command = app.add_subcommand(name, help);
   command->callback([&chosen, options, action] { chosen = [options, action] { return action(*options); }; });

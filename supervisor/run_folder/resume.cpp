@@ -26,7 +26,7 @@ void keep_whole_lines(const LineFile& file, const std::function<void(std::string
 }
 
 template <class Entries>
-void remove_temporaries(Entries entries) {
+void remove_temporaries(const Entries& entries) {
   for (const fs::directory_entry& entry : entries) {
     if (os::is_temporary(entry.path())) ::unlink(entry.path().c_str());
   }

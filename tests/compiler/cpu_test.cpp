@@ -23,6 +23,7 @@ TEST_F(CpuModule, RunsAThreadWithItsIndicesAndDescribesItsParameters) {
   const LoadedModule module(made);
   EXPECT_FALSE(module->uses_barriers);
   std::vector<std::pair<unsigned, abi::ParameterKind>> parameters;
+  parameters.reserve(module->entries[0].parameter_count);
   for (unsigned i = 0; i < module->entries[0].parameter_count; ++i) {
     parameters.emplace_back(module->entries[0].parameters[i].size, module->entries[0].parameters[i].kind);
   }

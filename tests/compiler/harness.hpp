@@ -73,7 +73,7 @@ class LoadedModule {
 
 /// Matches a failure of that name whose message has all the parts.
 template <class... Parts>
-auto fails_as(const std::string& name, Parts... parts) {
+auto fails_as(const std::string& name, const Parts&... parts) {
   return testing::AllOf(testing::StartsWith(name + ": "), testing::HasSubstr(parts)...);
 }
 

@@ -19,7 +19,7 @@ std::vector<Json> whole_lines(const std::filesystem::path& path) {
 }
 
 template <class T>
-T member_or(const Json& object, const char* key, T fallback) {
+T member_or(const Json& object, const char* key, const T& fallback) {
   return object.contains(key) && !object.at(key).is_null() ? object.at(key).get<T>() : fallback;
 }
 

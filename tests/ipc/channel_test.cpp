@@ -25,6 +25,7 @@ std::string varied_text(std::size_t size) {
 /// Each is told from the others by its size.
 std::vector<os::Descriptor> files(std::uint64_t first, std::uint64_t count) {
   std::vector<os::Descriptor> all;
+  all.reserve(count);
   for (std::uint64_t i = 0; i < count; ++i) all.push_back(os::make_memory_file("test", first + i));
   return all;
 }

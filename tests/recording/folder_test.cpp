@@ -210,6 +210,7 @@ TEST_F(RunFolder, AFailedSaveLeavesNoFileAndNoLine) {
 
 TEST_F(RunFolder, ManySavesCongestItUntilTheyAreWritten) {
   std::vector<SavedBuffer> saved;
+  saved.reserve(Saver::kCongestedFiles);
   for (std::uint32_t slot = 0; slot < Saver::kCongestedFiles; ++slot) {
     saved.push_back({{slot, std::to_string(slot), ""}, os::make_memory_file("saved", "x"), 1});
   }

@@ -124,6 +124,7 @@ TEST_F(Watching, NeverTurnsAStartingRunAway) {
   });
   for (int i = 0; i < 50; ++i) EXPECT_NO_THROW(lock_folder(folder, {}));
   over = true;
+  watcher.get();
 }
 
 TEST_F(Watching, AWatchInAPipeEndsWithTheRunAndHasNoEscapes) {

@@ -45,6 +45,7 @@ void upload(CUcontext context, CUstream stream, Address to, std::uint64_t bytes,
   require(driver().cuMemHostAlloc(&memory, threads * kChunk, 0), "pin host memory");
   const std::unique_ptr<char, FreePinned> chunks(static_cast<char*>(memory));
   std::vector<std::future<void>> readers;
+  readers.reserve(threads);
   for (std::uint64_t i = 0; i < threads; ++i) {
     readers.push_back(std::async(std::launch::async, [&, i] {
       require(driver().cuCtxSetCurrent(context), "use the context");
